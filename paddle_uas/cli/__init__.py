@@ -1,0 +1,74 @@
+"""The `paddle-uas` command: arguments in, one call, exit status out."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from paddle_uas.errors import UserError
+
+# Each is a module with add_arguments(parser) and run(args). Only the one that is called gets imported.
+COMMANDS = {
+    "segment": "find the clouds in sky-camera images",
+    "correct": "remove cloud shadow and sun glint from five-band rasters",
+    "models": "list the shipped models",
+    "train": "train a model from a config",
+    "val": "score a checkpoint or an exported model",
+    "export": "write Paddle Inference and ONNX models",
+    "crossval": "cross-validate one or more configs",
+    "patches": "cut training pairs from a five-band raster",
+    "demo": "train, export and predict on generated data",
+}
+_TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage", "sklearn"}
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="paddle-uas", description="Clouds in sky images; shadow and glint in drone imagery.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if argv and argv[0] == name:
+            module = import_module(f"paddle_uas.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run, argv=list(argv))
+    return parser.parse_args(argv)
+
+
+class _Console(logging.Handler):
+    """Writes to standard error without breaking a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), file=sys.stderr)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, ImportError):
+        from paddle_uas.runtime.paddle_setup import INSTALL_HINT
+
+        if (error.name or "").partition(".")[0] in _TRAINING_PACKAGES:
+            return f"This needs the package '{error.name}'. {INSTALL_HINT}"
+        if "libGL" in str(error) or "libgthread" in str(error):
+            return "OpenCV needs two system libraries. On Debian or Ubuntu: sudo apt install libgl1 libglib2.0-0"
+        raise error
+    return str(error)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """0 on success, 1 if some inputs of several failed, 2 for a problem that the user can mend, 130 on Ctrl-C."""
+    log = logging.getLogger("paddle_uas")
+    log.handlers, log.propagate = [_Console()], False
+    log.setLevel(logging.INFO)
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        return args.run(args) or 0
+    except (UserError, OSError, ImportError) as error:
+        print(f"error: {_explain(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. Finished files are kept.", file=sys.stderr)
+        return 130

@@ -1,0 +1,84 @@
+"""Assembles a config's network, data sets, losses and optimizer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import paddle
+from paddleseg.cvlibs import manager
+
+from paddle_uas.datasets.base import Dataset
+from paddle_uas.engine.components import DATA, NETWORKS, build, checked, component_class
+from paddle_uas.engine.config import Config
+from paddle_uas.errors import UserError, unknown
+
+_SCHEDULES = ("ExponentialDecay", "PolynomialDecay", "CosineAnnealingDecay", "StepDecay")
+
+
+def build_network(config: Config, pretrained: bool = False) -> paddle.nn.Layer:
+    paddle.seed(config.seed)
+    with paddle.utils.unique_name.guard():  # optimizer state is keyed by these generated names
+        return build(config.model, NETWORKS, pretrained)
+
+
+def build_dataset(config: Config, split: str, augment: bool = False) -> Dataset:
+    """The "train", "val" or "test" data.
+
+    `val_dataset` and `test_dataset` without a `type` are changes to `train_dataset`. With one they stand alone,
+    and all their samples are used unless they have a part of that name.
+    """
+    own = getattr(config, f"{split}_dataset") or {}
+    spec = own if "type" in own else config.train_dataset | own
+    separate = split != "train" and ("type" in own or "dataset_root" in own)
+    mode = "all" if separate and not component_class(spec, DATA).has_test_part else split
+    spec = {"mode": mode, "size": config.input_size} | spec
+    if not augment:
+        spec.pop("transforms", None)
+    dataset = build(spec, DATA)
+    if not len(dataset):
+        raise UserError(f"{dataset.description} is empty.")
+    return dataset
+
+
+def default_split(config: Config) -> str:
+    """The test data where the config has any, or else the validation data."""
+    return "test" if config.test_dataset or component_class(config.train_dataset, DATA).has_test_part else "val"
+
+
+def build_losses(config: Config) -> list[tuple[paddle.nn.Layer, float]]:
+    losses = [build(spec, [manager.LOSSES]) for spec in config.loss.types]
+    return [(losses[i % len(losses)], coef) for i, coef in enumerate(config.loss.coef)]
+
+
+def build_optimizer(config: Config, network: paddle.nn.Layer) -> Any:
+    """Its learning rate is set on each step, from `build_schedule`."""
+    spec = dict(config.optimizer)
+    if isinstance(spec.get("weight_decay"), int):  # PaddleSeg insists on a float
+        spec["weight_decay"] = float(spec["weight_decay"])
+    return build(spec, [manager.OPTIMIZERS])(network, 0.0)
+
+
+def build_schedule(config: Config, iters: int, iters_per_epoch: int) -> Callable[[int], float]:
+    """The learning rate after a number of steps. It keeps no state, so a resumed run needs none."""
+    settings = dict(config.lr_scheduler)
+    name = settings.pop("type", None)
+    if name not in _SCHEDULES:
+        raise unknown("lr_scheduler type", name, _SCHEDULES)
+
+    def lr_scheduler(by_epoch: bool = False, warmup_iters: int = 0) -> tuple[int, int]:
+        return iters_per_epoch if by_epoch else 1, max(warmup_iters, 1)
+
+    pacing = {key: settings.pop(key) for key in ("by_epoch", "warmup_iters") if key in settings}
+    period, warmup = lr_scheduler(**checked(lr_scheduler, pacing))
+    length = -(-iters // period)
+    defaults = {"PolynomialDecay": {"decay_steps": length, "end_lr": 0.0}, "CosineAnnealingDecay": {"T_max": length}}
+    kind = getattr(paddle.optimizer.lr, name)
+    try:
+        decay = kind(**checked(kind, defaults.get(name, {}) | settings))
+    except (TypeError, ValueError, AssertionError) as error:
+        raise UserError(f"lr_scheduler: {error}") from None
+
+    def rate(step: int) -> float:
+        decay.step(step // period)
+        return float(decay()) * min(1, (step + 1) / warmup)
+
+    return rate

@@ -1,0 +1,91 @@
+"""A run's folder: `iter_N/` to resume from, and `best_model/`."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import paddle
+
+from paddle_uas.documents import Document, read_versioned, read_yaml
+from paddle_uas.engine.config import Config
+from paddle_uas.engine.weights import FORMAT_VERSION, RECORD_FILE, WEIGHTS_FILE, load_weights, read_arrays, write_arrays
+from paddle_uas.errors import UserError
+from paddle_uas.files import atomic, staged
+
+BEST = "best_model"
+CONFIG_FILE = "config.yml"
+_OPTIMIZER_FILE = "model.pdopt"
+_MAY_CHANGE = {"iters", "epochs", "save_interval", "log_iters", "keep_checkpoint_max", "num_workers", "test_dataset"}
+
+
+class Progress(Document):
+    """`checkpoint.yaml`: how far the run had got."""
+
+    format_version: int = FORMAT_VERSION
+    step: int = 0
+    best_step: int | None = None
+    best_value: float | None = None
+    loss_scale: dict[str, float] | None = None
+
+
+def checkpoints(run: Path) -> list[Path]:
+    """Oldest first."""
+    found = [path for path in run.glob("iter_*") if re.fullmatch(r"iter_\d+", path.name)]
+    return sorted(found, key=lambda path: int(path.name[5:]))
+
+
+def find_checkpoint(path: Path) -> Path:
+    """The checkpoint at `path`, or the newest one of the run at `path`."""
+    folder = (checkpoints(path) or [path])[-1]
+    if not (folder / _OPTIMIZER_FILE).is_file():
+        raise UserError(f"There is no checkpoint to resume at {path}. Give a run's folder, or an iter_N folder in it.")
+    return folder
+
+
+def earlier_results(run: Path, resumed: Path | None) -> list[Path]:
+    """What training into `run` would replace."""
+    saved = checkpoints(run)
+    if resumed and resumed.resolve().parent == run.resolve():
+        return saved[[path.name for path in saved].index(resumed.resolve().name) + 1 :] if saved else []
+    return [*saved, *run.glob(BEST)]
+
+
+def discard(folder: Path) -> None:
+    """Renamed first, so that a half-deleted checkpoint is never found."""
+    doomed = folder.with_name(f".{folder.name}.deleted")
+    shutil.rmtree(doomed, ignore_errors=True)
+    shutil.rmtree(folder.rename(doomed))
+
+
+def _write(folder: Path, config: Config, progress: Progress, network: paddle.nn.Layer) -> None:
+    write_arrays(folder / WEIGHTS_FILE, network.state_dict())
+    config.write(folder / CONFIG_FILE)
+    progress.write(folder / RECORD_FILE)
+
+
+def save_best(run: Path, config: Config, progress: Progress, network: paddle.nn.Layer) -> None:
+    with staged(run / BEST, last=RECORD_FILE) as folder:
+        _write(folder, config, progress, network)
+
+
+def save(run: Path, config: Config, progress: Progress, network: paddle.nn.Layer, optimizer: Any) -> None:
+    with atomic(run / f"iter_{progress.step}") as folder:
+        _write(folder, config, progress, network)
+        write_arrays(folder / _OPTIMIZER_FILE, optimizer.state_dict())
+    for old in checkpoints(run)[: -config.keep_checkpoint_max]:
+        discard(old)
+
+
+def restore(folder: Path, config: Config, network: paddle.nn.Layer, optimizer: Any) -> Progress:
+    progress = Progress.parse(read_versioned(folder / RECORD_FILE, FORMAT_VERSION), folder / RECORD_FILE)
+    stored = Config.parse(read_yaml(folder / CONFIG_FILE), folder / CONFIG_FILE)
+    before, now = (c.model_dump(mode="json", exclude=_MAY_CHANGE) for c in (stored, config))
+    if changed := [key for key in now if now[key] != before[key]]:
+        raise UserError(
+            f"{folder} was trained with another {changed[0]}. Resume with -c {folder / CONFIG_FILE}, "
+            "or start a new run from its weights with --opts model.pretrained=..."
+        )
+    load_weights(network, folder / WEIGHTS_FILE)
+    optimizer.set_state_dict({k: paddle.to_tensor(v) for k, v in read_arrays(folder / _OPTIMIZER_FILE).items()})
+    return progress

@@ -1,0 +1,112 @@
+"""Configs in PaddleSeg's YAML conventions: `_base_`, `_inherited_`, `type:` and `--opts`."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from paddle_uas.documents import Document, parse_yaml, read_yaml
+from paddle_uas.errors import UserError, unknown
+from paddle_uas.files import PathLike
+
+Component = dict[str, Any]
+
+
+class Losses(Document):
+    """One coefficient for each of the network's outputs, and one loss for each or one for all."""
+
+    types: list[Component] = Field(min_length=1)
+    coef: list[float] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> "Losses":
+        if len(self.types) not in (1, len(self.coef)):
+            raise ValueError("give one loss type, or one for each coefficient")
+        return self
+
+
+class Config(Document):
+    task: Literal["segment", "correct_patches", "correct"]
+    input_size: int = Field(ge=16, le=4096)
+    batch_size: PositiveInt
+    epochs: PositiveInt | None = None
+    iters: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+    amp: bool = False
+    save_interval: PositiveInt | None = None
+    log_iters: PositiveInt = 10
+    keep_checkpoint_max: PositiveInt = 2
+    num_workers: NonNegativeInt | None = None
+    model: Component
+    loss: Losses
+    optimizer: Component
+    lr_scheduler: Component
+    train_dataset: Component
+    val_dataset: Component | None = None
+    test_dataset: Component | None = None
+
+    @model_validator(mode="after")
+    def _has_a_length(self) -> "Config":
+        if not (self.iters or self.epochs):
+            raise ValueError("give epochs or iters")
+        return self
+
+
+def find_config(name: PathLike, beside: Path = Path()) -> Path:
+    """A file at that path, or else the packaged config of that name."""
+    root, path = Path(str(files("paddle_uas.configs"))), Path(name)
+    packaged = root.joinpath(*path.parts[path.parts[:1] == ("configs",) :])
+    for candidate in (beside / path, packaged, Path(f"{packaged}.yml")):
+        if candidate.is_file():
+            return candidate
+    raise unknown("config file", name, (config.relative_to(root).as_posix() for config in root.rglob("*.yml")))
+
+
+def _merge(base: Any, update: Any) -> Any:
+    if not isinstance(update, dict):
+        return update
+    merged = dict(base) if isinstance(base, dict) and update.get("_inherited_", True) else {}
+    return merged | {key: _merge(merged.get(key), value) for key, value in update.items() if key != "_inherited_"}
+
+
+def _layers(path: Path, children: tuple[Path, ...] = ()) -> list[dict[str, Any]]:
+    """The file's contents after those of its bases."""
+    if path.resolve() in children:
+        raise UserError(f"_base_ goes round in a cycle: {' -> '.join(p.name for p in (*children, path))}.")
+    content = read_yaml(path)
+    names = content.pop("_base_", None) or []
+    bases = [find_config(str(name), path.parent) for name in (names if isinstance(names, list) else [names])]
+    return [layer for base in bases for layer in _layers(base, (*children, path.resolve()))] + [content]
+
+
+def _set(content: Any, option: str) -> None:
+    name, equals, text = option.partition("=")
+    if not equals:
+        raise UserError(f"--opts takes key=value, not '{option}'.")
+    *parents, last = name.split(".")
+    try:
+        for key in parents:
+            if isinstance(content, dict) and content.get(key) is None:
+                content[key] = {}
+            content = content[int(key) if isinstance(content, list) else key]
+        is_path = last in ("dataset_root", "pretrained") and text != "null"  # a folder may be called 2024 or "a: b"
+        value = text if is_path else parse_yaml(text, f"--opts {option}")
+        content[int(last) if isinstance(content, list) else last] = value
+    except (TypeError, ValueError, IndexError):
+        raise UserError(f"--opts {name}: the config has no such section or list item.") from None
+
+
+def load_config(name: PathLike, options: Sequence[str] = ()) -> Config:
+    """The config with its bases and `key=value` options applied. Whichever of epochs and iters is set last counts."""
+    path, content = find_config(name), {}
+    rivals = {"epochs": "iters", "iters": "epochs"}
+    for layer in _layers(path):
+        for key in rivals.keys() & layer.keys():
+            content.pop(rivals[key], None)
+        content = _merge(content, layer)
+    for option in options:
+        content.pop(rivals.get(option.partition("=")[0], ""), None)
+        _set(content, option)
+    return Config.parse(content, path)

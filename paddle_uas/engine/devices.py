@@ -1,0 +1,62 @@
+"""Chooses the device, and joins the other ranks of a distributed run."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+
+import cv2
+import paddle
+from paddle import distributed
+
+from paddle_uas.errors import UserError
+from paddle_uas.parallel import reuse_freed_memory
+from paddle_uas.runtime.paddle_setup import check_gpu, has_gpu
+
+log = logging.getLogger(__name__)
+
+
+def select_device(device: str | None = None) -> str:
+    """Sets and returns "gpu" or "cpu": the GPU when there is one, unless `device` says otherwise."""
+    if device == "gpu" and not has_gpu():
+        raise UserError('Paddle sees no GPU. Check nvidia-smi, and install the GPU build with: pip install ".[gpu]"')
+    if device is None and not paddle.is_compiled_with_cuda() and shutil.which("nvidia-smi"):
+        log.warning('This Paddle is a CPU build. To use the GPU, install ".[gpu]" in a new environment.')
+    device = device or ("gpu" if has_gpu() else "cpu")
+    paddle.set_device(device)  # under the launcher, "gpu" is this rank's card
+    if device == "gpu":
+        check_gpu()
+    reuse_freed_memory()
+    cv2.setNumThreads(1)  # samples are small: OpenCV's threads would only fight the loader's and other ranks'
+    return device
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """This process's place among those that train together. Rank 0 evaluates and writes."""
+
+    rank: int = 0
+    count: int = 1
+
+    @classmethod
+    def join(cls) -> "Ranks":
+        if distributed.get_world_size() > 1 and not distributed.is_initialized():
+            distributed.init_parallel_env()
+        return cls(distributed.get_rank(), distributed.get_world_size())
+
+    def mean(self, tensor: paddle.Tensor) -> paddle.Tensor:
+        """The mean over the ranks, all of which must ask for it."""
+        if self.count == 1:
+            return tensor
+        total = tensor.detach().clone()
+        distributed.all_reduce(total)
+        return total / self.count
+
+    def wait(self) -> None:
+        float(self.mean(paddle.zeros([1])))
+
+    def share_statistics(self, network: paddle.nn.Layer) -> None:
+        """Averages batch norm's running statistics, which each rank gathers from its own shard."""
+        if self.count > 1:
+            for parameter in network.parameters():
+                if parameter.stop_gradient:
+                    parameter.set_value(self.mean(parameter))

@@ -1,0 +1,11 @@
+"""What differs between tasks: how to score a batch, which figure picks a checkpoint, and what to draw."""
+
+from paddle_uas.engine.config import Config
+from paddle_uas.engine.tasks.base import Task
+from paddle_uas.engine.tasks.segment import SegmentTask
+
+_TASKS: dict[str, type[Task]] = {"segment": SegmentTask}
+
+
+def task_for(config: Config) -> Task:
+    return _TASKS[config.task](config)

@@ -1,0 +1,88 @@
+"""The interface between the engine and a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import paddle
+from paddle import Tensor, nn
+
+from paddle_uas.datasets.base import Dataset
+from paddle_uas.engine.batches import Batch
+from paddle_uas.engine.build import build_network
+from paddle_uas.engine.config import Config
+from paddle_uas.errors import UserError
+from paddle_uas.runtime import Graph, Manifest, Model
+from paddle_uas.runtime.manifest import Kind
+
+
+class Head(NamedTuple):
+    """One output of the network, and what its loss compares it with."""
+
+    name: str
+    output: Tensor
+    target: Tensor
+    weight: Tensor
+
+
+@dataclass(frozen=True)
+class Report:
+    """`baselines` holds the same metrics for answers that need no network. Pictures are drawn on request."""
+
+    metrics: dict[str, float]
+    baselines: dict[str, dict[str, float]] = field(default_factory=dict)
+    curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    pictures: dict[str, Callable[[], np.ndarray]] = field(default_factory=dict)
+
+
+class Task(ABC):
+    kind: ClassVar[Kind]
+    monitor: ClassVar[str]
+    """The metric that picks the best checkpoint. Lower is better."""
+    dataset_type: ClassVar[type[Dataset]]
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def build(self, pretrained: bool = False) -> nn.Layer:
+        return build_network(self.config, pretrained)
+
+    def check(self, dataset: Dataset) -> None:
+        if not isinstance(dataset, self.dataset_type):
+            raise UserError(f"The data set {type(dataset).__name__} does not serve the task '{self.config.task}'.")
+
+    def fit(self, network: nn.Layer, dataset: Any) -> None:  # noqa: B027 (most tasks have nothing to fit)
+        """Stores in the network whatever is fitted on the training data before the first step."""
+
+    @abstractmethod
+    def heads(self, network: nn.Layer, batch: Batch) -> list[Head]: ...
+
+    @abstractmethod
+    def graphs(self, network: nn.Layer) -> dict[str, nn.Layer]:
+        """What is exported: layers with one input and one output."""
+
+    @abstractmethod
+    def manifest(self, network: nn.Layer) -> Manifest:
+        """`deploy.yaml`, without file names."""
+
+    @abstractmethod
+    def evaluate(self, model: Model, dataset: Any) -> Report:
+        """Scores an eager or an exported model, through the code that deployment uses."""
+
+    def eager(self, network: nn.Layer) -> Model:
+        """The network, in evaluation mode, behind the interface of an exported model."""
+        lock, place = Lock(), paddle.get_device()
+
+        def graph(layer: nn.Layer) -> Graph:
+            def run(batch: np.ndarray) -> np.ndarray:
+                with lock, paddle.no_grad():  # Paddle's eager mode is not thread-safe
+                    paddle.set_device(place)
+                    return layer(paddle.to_tensor(batch)).numpy()
+
+            layer.eval()
+            return run
+
+        return Model(self.manifest(network), {name: graph(layer) for name, layer in self.graphs(network).items()})

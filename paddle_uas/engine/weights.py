@@ -1,0 +1,84 @@
+"""The one place where weights are read and written. A file can hold arrays, and nothing that runs."""
+
+import pickle
+from collections import OrderedDict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import paddle
+
+from paddle_uas.documents import read_versioned
+from paddle_uas.errors import UserError
+from paddle_uas.files import write_bytes
+from paddle_uas.runtime.zoo import shipped, shipped_folder
+
+FORMAT_VERSION = 1
+WEIGHTS_FILE = "model.pdparams"
+RECORD_FILE = "checkpoint.yaml"
+MAX_BYTES = 2 << 30
+_ALLOWED = {
+    ("collections", "OrderedDict"): OrderedDict,
+    ("builtins", "tuple"): tuple,
+    ("numpy", "ndarray"): np.ndarray,
+    ("numpy", "dtype"): np.dtype,
+    ("numpy.core.multiarray", "_reconstruct"): np.zeros(0).__reduce__()[0],
+    ("numpy._core.multiarray", "_reconstruct"): np.zeros(0).__reduce__()[0],
+    ("_codecs", "encode"): lambda text, _: text.encode("latin-1"),  # how pickle protocol 2 spells bytes
+}
+
+
+class _ArrayUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in _ALLOWED:
+            raise pickle.UnpicklingError(f"it refers to {module}.{name}, and only arrays are loaded")
+        return _ALLOWED[module, name]
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The named arrays of a file that `write_arrays` or `paddle.save` wrote."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is larger than 2 GB, the limit for a weights file.")
+    with path.open("rb") as file:
+        try:
+            items = dict(_ArrayUnpickler(file, encoding="latin-1").load())
+        except Exception as error:  # a damaged pickle can raise nearly anything
+            raise UserError(f"{path} is not a weights file, or is cut short: {error}.") from None
+    values = {name: value[-1] if isinstance(value, tuple) and value else value for name, value in items.items()}
+    return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+
+def write_arrays(path: Path, state: Mapping[str, Any]) -> None:
+    """A file that `paddle.load` opens on Paddle 2.6 and 3."""
+    write_bytes(path, pickle.dumps({name: np.array(value) for name, value in state.items()}, protocol=4))
+
+
+def weights_path(name: str) -> Path:
+    """The weights file of a shipped model's name, a checkpoint folder, a run's folder or a file."""
+    path = shipped_folder(name) if name in shipped() else Path(name).expanduser()
+    for candidate in (path, path / WEIGHTS_FILE, path / "best_model" / WEIGHTS_FILE):
+        if candidate.is_file():
+            return candidate
+    raise UserError(f"There are no weights at {name}. Give a local {WEIGHTS_FILE}, or one of: {', '.join(shipped())}.")
+
+
+def load_weights(network: paddle.nn.Layer, path: Path) -> None:
+    """Loads every weight or none."""
+    if (record := path.with_name(RECORD_FILE)).is_file():
+        read_versioned(record, FORMAT_VERSION)
+    arrays, wanted = read_arrays(path), network.state_dict()
+    faults = [f"{name} is missing" for name in wanted if name not in arrays]
+    for name, array in arrays.items():
+        if name not in wanted:
+            faults.append(f"{name} is not in the model")
+        elif list(array.shape) != list(wanted[name].shape):
+            faults.append(f"{name} has the shape {list(array.shape)}, not {list(wanted[name].shape)}")
+        elif array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+            faults.append(f"{name} is not finite")
+    if faults:
+        raise UserError(
+            f"{path} does not fit this {type(network).__name__}: {faults[0]} ({len(faults)} such faults). "
+            "Use the config that it was trained with: config.yml, beside the weights."
+        )
+    network.set_state_dict({name: array.astype(wanted[name].numpy().dtype) for name, array in arrays.items()})

@@ -1,0 +1,91 @@
+"""Shared layers.
+
+Paddle's CPU kernels for bilinear upsampling, for broadcasting and for a convolution's input gradient are several
+times slower than they need be. Eager CPU runs get the same values from faster kernels; GPUs and exported graphs
+use the usual operators.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+import paddle
+from paddle import Tensor, nn
+from paddle.nn import functional as F
+
+
+def _eager_cpu(x: Tensor) -> bool:
+    return paddle.in_dynamic_mode() and x.place.is_cpu_place()
+
+
+@lru_cache(maxsize=64)
+def _bilinear_matrix(old: int, new: int) -> np.ndarray:
+    return cv2.resize(np.eye(old, dtype=np.float32), (old, new), interpolation=cv2.INTER_LINEAR)
+
+
+def resize_like(x: Tensor, other: Tensor) -> Tensor:
+    """Bilinear, with `align_corners=False`: oneDNN gets the other convention wrong."""
+    size = other.shape[2:]
+    if _eager_cpu(x):
+        if x.shape[2:] == size:
+            return x
+        rows, columns = (paddle.to_tensor(_bilinear_matrix(*sides), place=x.place) for sides in zip(x.shape[2:], size, strict=True))
+        return paddle.matmul(rows, paddle.matmul(x, columns, transpose_y=True))
+    return F.interpolate(x, size if min(size) > 0 else paddle.shape(other)[2:], mode="bilinear", align_corners=False)
+
+
+def spread(x: Tensor, other: Tensor) -> Tensor:
+    """`x`, ready to be broadcast against `other`."""
+    return x.expand(other.shape) if _eager_cpu(x) else x
+
+
+class _InputGradient(paddle.autograd.PyLayer):
+    """Passes a convolution's result on, and gives its input a gradient by convolving with the flipped kernel."""
+
+    @staticmethod
+    def forward(context: Any, result: Tensor, x: Tensor, kernel: Tensor) -> Tensor:
+        context.kernel = kernel
+        return result.clone()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        flipped = np.ascontiguousarray(context.kernel.numpy()[:, :, ::-1, ::-1].transpose(1, 0, 2, 3))
+        kernel = paddle.to_tensor(flipped, place=gradient.place)
+        return gradient, F.conv2d(gradient, kernel, padding=flipped.shape[2] // 2), None
+
+
+class Conv(nn.Conv2D):
+    """A convolution with an odd kernel that keeps the size."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, kernel, padding=kernel // 2, bias_attr=None if bias else False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not _eager_cpu(x):
+            return F.conv2d(x, self.weight, self.bias, padding=self._padding)
+        if self._padding and not x.stop_gradient and not self.weight.stop_gradient:
+            y = _InputGradient.apply(F.conv2d(x.detach(), self.weight, padding=self._padding), x, self.weight.detach())
+        else:
+            y = F.conv2d(x, self.weight, padding=self._padding)
+        return y if self.bias is None else y + spread(self.bias.reshape([1, -1, 1, 1]), y)
+
+
+def conv_bn(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    if stride == 1:
+        return nn.Sequential(Conv(inputs, outputs, kernel, bias=False), nn.BatchNorm2D(outputs))
+    padding = (kernel - stride + 1) // 2
+    return nn.Sequential(nn.Conv2D(inputs, outputs, kernel, stride, padding, bias_attr=False), nn.BatchNorm2D(outputs))
+
+
+def conv_bn_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(*conv_bn(inputs, outputs, kernel, stride), nn.ReLU())
+
+
+class Residual(nn.Layer):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(conv_bn_relu(channels, channels), conv_bn(channels, channels))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(x + self.branch(x))

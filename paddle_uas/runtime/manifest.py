@@ -1,0 +1,54 @@
+"""`deploy.yaml`: what an exported model is, and how to feed it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from paddle_uas.documents import Document, read_versioned
+
+FORMAT_VERSION = 1
+FILE_NAME = "deploy.yaml"
+Kind = Literal["cloud_segmenter", "patch_corrector", "physical_corrector"]
+FileName = Annotated[str, Field(pattern=r"^[^/\\]+$")]
+Side = Annotated[int, Field(gt=0, le=4096)]
+_CONTRACTS = {  # kind: bands, graphs
+    "cloud_segmenter": (3, {"model"}),
+    "patch_corrector": (5, {"model"}),
+    "physical_corrector": (5, {"light", "glint"}),
+}
+
+
+class GraphFiles(Document):
+    """One graph: float32 NCHW in, float32 NCHW out. `input_shape` is CHW, with -1 for a free size."""
+
+    input_shape: tuple[int, int, int]
+    onnx: FileName | None = None
+    paddle_model: FileName | None = None
+    paddle_params: FileName | None = None
+
+
+class Manifest(Document):
+    """A graph's input is each of `bands` divided by its `scale`.
+
+    `window` is the side, in source pixels, that a patch corrector resizes to `input_size`.
+    """
+
+    format_version: int = FORMAT_VERSION
+    kind: Kind
+    bands: list[str]
+    scale: list[PositiveFloat]
+    input_size: tuple[Side, Side]
+    window: Side | None = None
+    graphs: dict[str, GraphFiles]
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> "Manifest":
+        bands, graphs = _CONTRACTS[self.kind]
+        if len(self.bands) != bands or len(self.scale) != bands or set(self.graphs) != graphs:
+            raise ValueError(f"a {self.kind} has {bands} bands and scales, and the graphs {sorted(graphs)}")
+        return self
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        return cls.parse(read_versioned(folder / FILE_NAME, FORMAT_VERSION), folder / FILE_NAME)

@@ -1,0 +1,83 @@
+"""Loads an exported model into ONNX Runtime or Paddle Inference."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from paddle_uas.errors import UserError, unknown
+from paddle_uas.files import PathLike
+from paddle_uas.runtime.manifest import GraphFiles, Manifest
+from paddle_uas.runtime.zoo import locate
+
+Graph = Callable[[np.ndarray], np.ndarray]
+RUNTIMES = ("onnx", "paddle")
+TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Model:
+    """Named graphs that any thread may call. Each call uses one core: callers spread their work over threads."""
+
+    manifest: Manifest
+    graphs: Mapping[str, Graph]
+
+
+def probe(files: GraphFiles, batch: int = 1, free_size: int = 64) -> np.ndarray:
+    """A fixed input with both large patches and fine noise, for comparing runtimes."""
+    rng = np.random.default_rng(0)
+    channels, height, width = (free_size if size < 0 else size for size in files.input_shape)
+    patches = rng.random((batch, channels, 4, 4))[:, :, np.arange(height) * 4 // height][..., np.arange(width) * 4 // width]
+    return np.ascontiguousarray(0.8 * patches + 0.2 * rng.random(patches.shape), np.float32)
+
+
+def difference(result: np.ndarray, expected: np.ndarray) -> float:
+    """The largest difference, relative where values exceed 1. Compare it with `TOLERANCE`."""
+    if result.shape != expected.shape or not np.isfinite(result - expected).all():
+        return float("inf")
+    return float((np.abs(result - expected) / np.maximum(np.abs(expected), 1)).max())
+
+
+def _onnx_graph(path: Path) -> Graph:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})[0]
+
+
+def _load_graph(folder: Path, files: GraphFiles, runtime: str | None) -> Graph:
+    runtime = runtime or ("onnx" if files.onnx else "paddle")
+    names = [files.onnx] if runtime == "onnx" else [files.paddle_model, files.paddle_params]
+    paths = [folder / name for name in names if name]
+    if len(paths) < len(names):
+        raise UserError(
+            f"{folder} holds no graph for the {runtime} runtime. "
+            "`paddle-uas export --model NAME --save_dir DIR` writes a shipped model for both runtimes."
+        )
+    try:
+        if runtime == "onnx":
+            return _onnx_graph(paths[0])
+        from paddle_uas.runtime.paddle_backend import PaddleGraph
+
+        return PaddleGraph(paths[0], paths[1], probe(files))
+    except (UserError, ImportError):
+        raise
+    except Exception as error:  # each runtime has its own family of errors
+        reason = " ".join(str(error).split())[:300]
+        raise UserError(f"Cannot load {paths[0]}; export the model again. ({reason})") from None
+
+
+def load_model(model: PathLike, runtime: str | None = None, kinds: Collection[str] | None = None) -> Model:
+    """A shipped model or an export, in ONNX Runtime unless `runtime` is "paddle" or it has no ONNX file."""
+    if runtime not in (None, *RUNTIMES):
+        raise unknown("runtime", runtime, RUNTIMES)
+    folder = locate(model)
+    manifest = Manifest.read(folder)
+    if kinds is not None and manifest.kind not in kinds:
+        raise UserError(f"{model} is a {manifest.kind}, but this job needs a {' or a '.join(kinds)}.")
+    return Model(manifest, {name: _load_graph(folder, files, runtime) for name, files in manifest.graphs.items()})

@@ -1,0 +1,1 @@
+"""Sky-camera image to cloud mask to cloud cover."""
