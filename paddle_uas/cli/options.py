@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 
 def add_config(parser: ArgumentParser, required: bool = True) -> None:
@@ -31,4 +32,4 @@ def add_overwrite(parser: ArgumentParser) -> None:
 def add_raster(parser: ArgumentParser) -> None:
     parser.add_argument("--bands", help="the file's band order, such as blue,green,red,rededge,nir or 475,560,668,717,840")
     parser.add_argument("--scale", type=float, help="the stored value of 100%% reflectance, such as 32768")
-    parser.add_argument("--water", metavar="GEOJSON", help="polygons that outline the water")
+    parser.add_argument("--water", type=Path, metavar="GEOJSON", help="polygons that outline the water")

@@ -96,8 +96,7 @@ class SkyDataset(Dataset):
 
     def sample(self, index: int, rng: np.random.Generator) -> Sample:
         picture, label = self.decoded(index)
-        data = {"img": picture, "label": label, "gt_fields": ["label"], "trans_info": []}
-        data |= {"rng": rng, "dataset": self}
+        data = {"img": picture, "label": label, "gt_fields": ["label"], "trans_info": [], "rng": rng}
         if self.transforms:  # PaddleSeg's transforms draw from the global generators
             seed = int(rng.integers(1 << 32))
             random.seed(seed)

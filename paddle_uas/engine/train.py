@@ -95,7 +95,7 @@ class Trainer:
 
     def _checkpoint(self, run: Path, journal: Journal) -> None:
         progress, monitor = self.progress, self.task.monitor
-        report = self.task.evaluate(self.task.eager(self.network), self.validation)
+        report = self.task.evaluate(self.task.eager(self.network), self.validation, baselines=False)
         self.network.train()
         value = report.metrics[monitor]
         if not math.isfinite(value) or not all(paddle.isfinite(p).all() for p in self.network.parameters()):

@@ -56,36 +56,52 @@ class _InputGradient(paddle.autograd.PyLayer):
 
 
 class Conv(nn.Conv2D):
-    """A convolution with an odd kernel that keeps the size."""
+    """A convolution that keeps the size, or divides it by `stride`."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, bias: bool = True) -> None:
-        super().__init__(inputs, outputs, kernel, padding=kernel // 2, bias_attr=None if bias else False)
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, bias_attr=None if bias else False)
+        self._flippable = stride == 1 and kernel > 1 and kernel % 2 == 1
 
     def forward(self, x: Tensor) -> Tensor:
         if not _eager_cpu(x):
-            return F.conv2d(x, self.weight, self.bias, padding=self._padding)
-        if self._padding and not x.stop_gradient and not self.weight.stop_gradient:
-            y = _InputGradient.apply(F.conv2d(x.detach(), self.weight, padding=self._padding), x, self.weight.detach())
-        else:
-            y = F.conv2d(x, self.weight, padding=self._padding)
+            return F.conv2d(x, self.weight, self.bias, self._stride, self._padding)
+        flip = self._flippable and not x.stop_gradient and not self.weight.stop_gradient
+        y = F.conv2d(x.detach() if flip else x, self.weight, None, self._stride, self._padding)
+        if flip:
+            y = _InputGradient.apply(y, x, self.weight.detach())
         return y if self.bias is None else y + spread(self.bias.reshape([1, -1, 1, 1]), y)
 
 
-def conv_bn(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    if stride == 1:
-        return nn.Sequential(Conv(inputs, outputs, kernel, bias=False), nn.BatchNorm2D(outputs))
-    padding = (kernel - stride + 1) // 2
-    return nn.Sequential(nn.Conv2D(inputs, outputs, kernel, stride, padding, bias_attr=False), nn.BatchNorm2D(outputs))
-
-
-def conv_bn_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(*conv_bn(inputs, outputs, kernel, stride), nn.ReLU())
+def conv_unit(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, norm: bool = True, relu: bool = True
+) -> nn.Sequential:
+    """A convolution, then batch norm (or else a bias), then ReLU."""
+    conv = Conv(inputs, outputs, kernel, stride, bias=not norm)
+    return nn.Sequential(conv, *([nn.BatchNorm2D(outputs)] if norm else []), *([nn.ReLU()] if relu else []))
 
 
 class Residual(nn.Layer):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, norm: bool) -> None:
         super().__init__()
-        self.branch = nn.Sequential(conv_bn_relu(channels, channels), conv_bn(channels, channels))
+        self.branch = nn.Sequential(
+            conv_unit(channels, channels, norm=norm), conv_unit(channels, channels, norm=norm, relu=False)
+        )
+        if not norm:
+            soften(self.branch[1][0])
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(x + self.branch(x))
+
+
+def soften(conv: nn.Layer) -> None:
+    """Makes a fresh convolution start near zero."""
+    conv.weight.set_value(conv.weight * 0.1)
+
+
+def run_stages(stages: nn.LayerList, x: Tensor) -> list[Tensor]:
+    """The output of each stage, each fed by the one before."""
+    features = []
+    for stage in stages:
+        x = stage(x)
+        features.append(x)
+    return features

@@ -5,7 +5,7 @@ from paddle.nn import functional as F
 from paddleseg.cvlibs import manager
 from pydantic import PositiveInt
 
-from paddle_uas.models.layers import Conv, Residual, conv_bn, conv_bn_relu, resize_like, spread
+from paddle_uas.models.layers import Conv, Residual, conv_unit, resize_like, run_stages, soften, spread
 from paddle_uas.models.registry import HEADS
 
 
@@ -14,23 +14,19 @@ class PyramidEncoder(nn.Layer):
     """One stage for each of `widths`, with `blocks` residual blocks. The first shrinks by `stride`, the rest by 2."""
 
     def __init__(
-        self, in_channels: PositiveInt, widths: list[PositiveInt], blocks: list[int], stride: PositiveInt = 4
+        self, in_channels: PositiveInt, widths: list[PositiveInt], blocks: list[int], stride: PositiveInt = 4, norm: bool = True
     ) -> None:
         super().__init__()
         self.feat_channels = widths
-        entries = [conv_bn_relu(in_channels, widths[0], max(stride, 3), stride)]
-        entries += [conv_bn_relu(widths[i], width, 3, 2) for i, width in enumerate(widths[1:])]
+        entries = [conv_unit(in_channels, widths[0], max(stride, 3), stride, norm)]
+        entries += [conv_unit(widths[i], width, 3, 2, norm) for i, width in enumerate(widths[1:])]
         self.stages = nn.LayerList(
-            nn.Sequential(entry, *(Residual(width) for _ in range(count)))
+            nn.Sequential(entry, *(Residual(width, norm) for _ in range(count)))
             for entry, width, count in zip(entries, widths, blocks, strict=True)
         )
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        features = []
-        for stage in self.stages:
-            x = stage(x)
-            features.append(x)
-        return features
+        return run_stages(self.stages, x)
 
 
 @HEADS.add_component
@@ -40,13 +36,13 @@ class PyramidDecoder(nn.Layer):
     With `context`, the mean of the coarsest map is added first, so that every pixel knows the whole image.
     """
 
-    def __init__(self, in_channels: list[int], out_channels: PositiveInt, context: bool = False) -> None:
+    def __init__(self, in_channels: list[int], out_channels: PositiveInt, context: bool = False, norm: bool = True) -> None:
         super().__init__()
         self.context = Conv(in_channels[-1], in_channels[-1], 1) if context else None
-        self.narrow = nn.LayerList([conv_bn(in_channels[i + 1], c, 1) for i, c in enumerate(in_channels[:-1])])
-        self.mix = nn.LayerList([conv_bn_relu(c, c) for c in in_channels[:-1]])
+        self.narrow = nn.LayerList([conv_unit(in_channels[i + 1], c, 1, norm=norm, relu=False) for i, c in enumerate(in_channels[:-1])])
+        self.mix = nn.LayerList([conv_unit(c, c, norm=norm) for c in in_channels[:-1]])
         self.out = Conv(in_channels[0], out_channels, 1)
-        self.out.weight.set_value(self.out.weight * 0.1)
+        soften(self.out)
 
     def forward(self, features: list[Tensor]) -> Tensor:
         x = features[-1]

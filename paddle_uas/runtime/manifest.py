@@ -31,7 +31,8 @@ class GraphFiles(Document):
 class Manifest(Document):
     """A graph's input is each of `bands` divided by its `scale`.
 
-    `window` is the side, in source pixels, that a patch corrector resizes to `input_size`.
+    For a patch corrector, `window` is the side in source pixels that is resized to `input_size`, and `mean_target`
+    is the mean reflectance of its training targets: the constant answer that it has to beat.
     """
 
     format_version: int = FORMAT_VERSION
@@ -40,6 +41,7 @@ class Manifest(Document):
     scale: list[PositiveFloat]
     input_size: tuple[Side, Side]
     window: Side | None = None
+    mean_target: list[float] | None = None
     graphs: dict[str, GraphFiles]
 
     @model_validator(mode="after")

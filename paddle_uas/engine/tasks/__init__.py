@@ -2,9 +2,10 @@
 
 from paddle_uas.engine.config import Config
 from paddle_uas.engine.tasks.base import Task
+from paddle_uas.engine.tasks.correct_patches import PatchTask
 from paddle_uas.engine.tasks.segment import SegmentTask
 
-_TASKS: dict[str, type[Task]] = {"segment": SegmentTask}
+_TASKS: dict[str, type[Task]] = {"segment": SegmentTask, "correct_patches": PatchTask}
 
 
 def task_for(config: Config) -> Task:

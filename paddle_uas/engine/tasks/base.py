@@ -1,7 +1,7 @@
 """The interface between the engine and a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, ClassVar, NamedTuple
@@ -38,6 +38,11 @@ class Report:
     pictures: dict[str, Callable[[], np.ndarray]] = field(default_factory=dict)
 
 
+def mean_scores(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each figure's mean over the rows that have it."""
+    return {key: float(np.mean([row[key] for row in rows if key in row])) for key in dict.fromkeys(k for row in rows for k in row)}
+
+
 class Task(ABC):
     kind: ClassVar[Kind]
     monitor: ClassVar[str]
@@ -69,7 +74,7 @@ class Task(ABC):
         """`deploy.yaml`, without file names."""
 
     @abstractmethod
-    def evaluate(self, model: Model, dataset: Any) -> Report:
+    def evaluate(self, model: Model, dataset: Any, baselines: bool = True) -> Report:
         """Scores an eager or an exported model, through the code that deployment uses."""
 
     def eager(self, network: nn.Layer) -> Model:

@@ -96,5 +96,5 @@ class SegmentTask(Task):
         graphs = {"model": GraphFiles(input_shape=(3, size, size))}
         return Manifest(kind=self.kind, bands=BANDS, scale=[SCALE] * 3, input_size=(size, size), graphs=graphs)
 
-    def evaluate(self, model: Model, dataset: SkyDataset) -> Report:
+    def evaluate(self, model: Model, dataset: SkyDataset, baselines: bool = True) -> Report:
         return score(network_scorer(model), dataset)

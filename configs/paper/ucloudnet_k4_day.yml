@@ -1,0 +1,4 @@
+# Table 1, day: UCloudNet (k=4) + aux + lr-decay.
+_base_: ucloudnet_k4_all.yml
+train_dataset:
+  subset: day

@@ -1,0 +1,10 @@
+# pretrained/skynet, the default model of `paddle-uas segment`.
+_base_: _base_/skynet.yml
+iters: 14000
+save_interval: 2000
+train_dataset:
+  transforms:
+    - {type: RandomCloudCover, prob: 0.25}
+    - {type: RandomView}
+    - {type: RandomFisheye, prob: 0.35}
+    - {type: RandomCamera, prob: 0.25}

@@ -1,0 +1,47 @@
+"""`paddle-uas val`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from paddle_uas.cli import options
+from paddle_uas.errors import UserError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_config(parser)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--model_path", help="weights, such as output/run/best_model/model.pdparams")
+    source.add_argument("--model", help="an exported model's folder, or a shipped model's name")
+    source.add_argument("--method", choices=["ratio"], help="score the red/blue threshold")
+    parser.add_argument("--split", choices=["train", "val", "test"], help="default: test if the config has one")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures and curves here")
+    parser.add_argument("--save_dir", type=Path, help="for the plots (default: output/val/<config name>)")
+    options.add_runtime(parser)
+    options.add_device(parser)
+
+
+def run(args: Namespace) -> None:
+    from paddle_uas.datasets.sky import SkyDataset
+    from paddle_uas.engine import evaluate
+    from paddle_uas.engine.config import load_config
+    from paddle_uas.engine.tasks import segment
+    from paddle_uas.engine.weights import weights_path
+    from paddle_uas.runtime.manifest import FILE_NAME
+    from paddle_uas.sky.segmenter import ratio_scorer
+
+    config = load_config(args.config, args.opts)
+    dataset = evaluate.load_split(config, args.split)
+    if args.method:
+        if not isinstance(dataset, SkyDataset):
+            raise UserError("--method ratio scores sky images only.")
+        report = segment.score(ratio_scorer, dataset)
+    elif args.model or Path(args.model_path, FILE_NAME).is_file():
+        report = evaluate.evaluate_export(config, args.model or Path(args.model_path), dataset, args.runtime)
+    else:
+        report = evaluate.evaluate_weights(config, weights_path(args.model_path), dataset, args.device)
+    print(evaluate.describe(report, dataset))
+    if args.json:
+        evaluate.write_figures(args.json, report, dataset)
+    folder = args.save_dir or Path("output/val", Path(args.config).stem)
+    evaluate.write_pictures(folder, report)
+    print(f"Plots: {', '.join(str(folder / f'{name}.png') for name in report.pictures)}")

@@ -1,0 +1,1 @@
+"""Five-band raster to corrected raster; the classical methods; their metrics."""

@@ -1,0 +1,57 @@
+"""Operations on bands-first arrays and smooth fields."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from paddle_uas.drone.bands import BLUE, GREEN, RED
+
+
+def each_band(operation: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
+    first = operation(image[0])
+    result = np.empty((len(image), *first.shape), first.dtype)
+    result[0] = first
+    for index in range(1, len(image)):
+        result[index] = operation(image[index])
+    return result
+
+
+def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Averaging when it shrinks, bilinear when it grows."""
+    if image.shape[1:] == tuple(shape):
+        return image
+    method = cv2.INTER_AREA if shape[0] < image.shape[1] else cv2.INTER_LINEAR
+    return each_band(lambda band: cv2.resize(band, (shape[1], shape[0]), interpolation=method), image)
+
+
+def blur(field: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(field.astype(np.float32, copy=False), (0, 0), sigma)
+
+
+def grow(mask: np.ndarray, radius: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)
+
+
+def pad_to(array: np.ndarray, multiple: int) -> np.ndarray:
+    """Mirrors the bottom and right edges until both sides are multiples of `multiple`."""
+    extra = [(0, -size % multiple) for size in array.shape[-2:]]
+    return np.pad(array, [(0, 0)] * (array.ndim - 2) + extra, "symmetric") if extra != [(0, 0)] * 2 else array
+
+
+def fill(image: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Keeps `image` where `trust` is 1 and, where it is 0, continues it smoothly from the nearest trusted places."""
+    trust = trust.astype(np.float32, copy=False)
+    if trust.min() >= 1 or trust.size == 1:
+        return image
+    weight = cv2.pyrDown(trust)
+    coarse = each_band(cv2.pyrDown, image * trust) / np.maximum(weight, 1e-20)
+    coarse = fill(coarse, np.minimum(2 * weight, 1))
+    around = each_band(lambda band: cv2.pyrUp(band, dstsize=trust.shape[::-1]), coarse)
+    return around + trust * (image - around)
+
+
+def true_colour(image: np.ndarray, white: float) -> np.ndarray:
+    """RGB bytes in which a reflectance of `white` is white."""
+    rgb = np.clip(image[[RED, GREEN, BLUE]].transpose(1, 2, 0) / max(white, 1e-6), 0, 1)
+    return np.ascontiguousarray(np.rint(255 * rgb ** (1 / 1.8)), np.uint8)

@@ -1,0 +1,49 @@
+"""Walks over a raster of any size in tiles, on every core, in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from paddle_uas.drone.raster import Box, Raster, Stored
+from paddle_uas.parallel import thread_map
+
+TILE = 512
+_PANEL = 24 * TILE  # tiled files are walked in panels, so that GDAL's cache still holds the row above
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The arrays cover `box`, which is `core` with a margin."""
+
+    raster_shape: tuple[int, int]
+    core: Box
+    box: Box
+    stored: np.ndarray
+    image: np.ndarray
+    valid: np.ndarray
+
+
+def boxes(raster: Raster, size: int = TILE) -> list[Box]:
+    height, width = raster.shape
+    panel = width if raster.striped else _PANEL
+    return [
+        Box(top, left, min(size, height - top), min(size, width - left))
+        for start in range(0, width, panel)
+        for top in range(0, height, size)
+        for left in range(start, min(start + panel, width), size)
+    ]
+
+
+def map_tiles(
+    raster: Raster, work: Callable[[Tile], Result], margin: int = 0, advance: Callable[[], object] = lambda: None
+) -> Iterator[tuple[Box, Result]]:
+    def run(job: tuple[Box, Stored]) -> tuple[Box, Result]:
+        core, (stored, mask) = job
+        return core, work(Tile(raster.shape, core, core.grown(margin, raster.shape), stored, *raster.layout.decode(stored, mask)))
+
+    for result in thread_map(run, ((core, raster.stored(core.grown(margin, raster.shape))) for core in boxes(raster))):
+        yield result
+        advance()
