@@ -4,7 +4,7 @@ iters: 14000
 save_interval: 2000
 train_dataset:
   transforms:
-    - {type: RandomCloudCover, prob: 0.25}
+    - {type: RandomCloudCover, prob: 0.12}
     - {type: RandomView}
-    - {type: RandomFisheye, prob: 0.35}
+    - {type: RandomFisheye, prob: 0.3}
     - {type: RandomCamera, prob: 0.25}

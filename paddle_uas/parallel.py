@@ -1,4 +1,4 @@
-"""Threaded work with bounded memory, and the allocator setting that makes array work fast."""
+"""Threaded work with bounded memory, and the process settings that suit it."""
 
 import ctypes
 import platform
@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+import cv2
 
 from paddle_uas.cores import usable_cores
 
@@ -31,9 +33,11 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item], ahead: int
         pool.shutdown(cancel_futures=True)
 
 
-def reuse_freed_memory() -> None:
-    """Tells glibc to keep freed arrays' pages. Faulting them in afresh costs more than most array operations."""
+def claim_process() -> None:
+    """Process-wide settings for a command. The Python functions leave their caller's process alone."""
+    cv2.setNumThreads(1)  # work is already spread over the cores, and OpenCV's own threads would fight it
     if platform.libc_ver()[0] == "glibc":
+        # Keep the pages of freed arrays: faulting them in afresh costs more than most operations on them.
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_threshold, 1 << 30)

@@ -107,11 +107,11 @@ class RandomCamera:
     def __call__(self, data: Data) -> Data:
         rng = data["rng"]
         strength = self.strength * (1 if rng.random() < self.prob or data.get("fisheye") else 0.25)
-        saturation = log_uniform(rng, 0.45, 1.3) ** strength
+        saturation = log_uniform(rng, 0.5, 1.3) ** strength
         matrix = saturation * np.eye(3) + (1 - saturation) / 3
         # Moving green towards red or blue turns the sky violet or cyan and leaves grey as it is.
         matrix[1] += strength * rng.uniform(-0.35, 0.2) * saturation * np.array([-1, 0, 1])
-        gains = np.exp(strength * (rng.normal(0, 0.035, 3) + rng.normal(0, 0.035) * np.array([1, 0, -1])))
+        gains = np.exp(strength * (rng.normal(0, 0.025, 3) + rng.normal(0, 0.025) * np.array([1, 0, -1])))
         image = cv2.transform(data["img"], gains[:, None] * matrix * log_uniform(rng, 0.6, 1.3) ** strength)
         tone = np.linspace(0, 1, 256) ** (log_uniform(rng, 0.7, 1.4) ** strength)
         tone += strength * rng.uniform(-0.06, 0.08) * -np.sin(2 * np.pi * tone)

@@ -146,9 +146,11 @@ class FileRaster(Raster):
             else:
                 self.sources = [(dataset, 1) for dataset in self.datasets]
                 self.labels = [split_name(path.stem)[0] or _label(d, 1) for path, d in zip(paths, self.datasets, strict=True)]
-                self._masked = [d for d in self.datasets if d.count > 1 or d.nodata != first.nodata or MaskFlags.per_dataset in d.mask_flag_enums[0]]
-                self._masked = [d for d in self._masked if d.count > 1 or d.nodata is None or not np.isnan(d.nodata)]
+                # A stack has one nodata value and one mask, so band files that disagree have theirs read as masks.
+                same = len({str(dataset.nodata) for dataset in self.datasets}) == 1
+                self._masked = [d for d in self.datasets if d.count > 1 or not same or MaskFlags.per_dataset in d.mask_flag_enums[0]]
                 bands = None if all(label in BANDS for label in self.labels) else bands
+            self.has_mask = bool(self._masked)
             tagged = self.per_band("scales"), self.per_band("offsets")
             nodata = self.per_band("nodatavals")
             self.layout = find_layout(self.name, *self._sample(), self.labels, nodata, tagged, bands, scale, may_be_bright)
@@ -188,13 +190,18 @@ def _band_of(path: Path) -> tuple[str | None, str]:
         return band, rest
 
 
-def find_rasters(inputs: Sequence[PathLike]) -> dict[Path, list[Path]]:
-    """Each raster's files, under a relative name for it. Files that differ only in a band's name are one raster."""
+def find_rasters(inputs: Sequence[PathLike], without: Path | None = None) -> dict[Path, list[Path]]:
+    """Each raster's files, under a relative name for it. Files that differ only in a band's name are one raster.
+
+    The folder `without` is not searched where it lies inside an input folder.
+    """
     groups: dict[tuple[Path, str], tuple[Path, dict[Path, int]]] = {}
     for given in map(Path, inputs):
         paths = [given]
         if given.is_dir():
             paths = [p for p in visible_files(given) if p.suffix.lower() in SUFFIXES and not p.stem.endswith(QUALITY_ENDING)]
+            if without and given.resolve() in without.resolve().parents:
+                paths = [path for path in paths if without.resolve() not in path.resolve().parents]
             if not paths:
                 raise UserError(f"There are no rasters ({', '.join(SUFFIXES)}) in {given}.")
         for path in paths:

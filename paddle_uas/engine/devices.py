@@ -4,12 +4,11 @@ import logging
 import shutil
 from dataclasses import dataclass
 
-import cv2
 import paddle
 from paddle import distributed
 
 from paddle_uas.errors import UserError
-from paddle_uas.parallel import reuse_freed_memory
+from paddle_uas.parallel import claim_process
 from paddle_uas.runtime.paddle_setup import check_gpu, has_gpu
 
 log = logging.getLogger(__name__)
@@ -25,8 +24,7 @@ def select_device(device: str | None = None) -> str:
     paddle.set_device(device)  # under the launcher, "gpu" is this rank's card
     if device == "gpu":
         check_gpu()
-    reuse_freed_memory()
-    cv2.setNumThreads(1)  # samples are small: OpenCV's threads would only fight the loader's and other ranks'
+    claim_process()
     return device
 
 

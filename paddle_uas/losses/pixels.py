@@ -1,9 +1,10 @@
-"""The correction paper's five losses, on scaled reflectance."""
+"""Losses on pixel values: the correction paper's five, and the two that the default corrector uses."""
 
 import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional as F
 from paddleseg.cvlibs import manager
+from pydantic import PositiveFloat
 
 from paddle_uas.drone.metrics import SMALLEST_DIVISOR
 
@@ -58,3 +59,25 @@ class PixelMAPELoss(PixelLoss):
 class PixelMSELoss(PixelLoss):
     def errors(self, output: Tensor, target: Tensor) -> Tensor:
         return paddle.square(output - target)
+
+
+@manager.LOSSES.add_component
+class PixelHuberLoss(PixelLoss):
+    """Squared up to `delta` and absolute beyond it, with a slope of 1 there."""
+
+    def __init__(self, delta: PositiveFloat = 0.1) -> None:
+        super().__init__()
+        self.delta = delta
+
+    def errors(self, output: Tensor, target: Tensor) -> Tensor:
+        size = paddle.abs(output - target)
+        small = paddle.clip(size, max=self.delta)
+        return size - small + small * small * (0.5 / self.delta)
+
+
+@manager.LOSSES.add_component
+class PixelLogitLoss(PixelLoss):
+    """Binary cross entropy on logits."""
+
+    def errors(self, output: Tensor, target: Tensor) -> Tensor:
+        return F.binary_cross_entropy_with_logits(output, target, reduction="none")

@@ -1,14 +1,16 @@
 """Loads an exported model into ONNX Runtime or Paddle Inference."""
 
+import hashlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from paddle_uas.errors import UserError, unknown
 from paddle_uas.files import PathLike
-from paddle_uas.runtime.manifest import GraphFiles, Manifest
+from paddle_uas.runtime.manifest import FILE_NAME, GraphFiles, Manifest
 from paddle_uas.runtime.zoo import locate
 
 Graph = Callable[[np.ndarray], np.ndarray]
@@ -22,6 +24,8 @@ class Model:
 
     manifest: Manifest
     graphs: Mapping[str, Graph]
+    digest: str = ""
+    """Identifies the weights, whichever runtime holds them."""
 
 
 def probe(files: GraphFiles, batch: int = 1, free_size: int = 64) -> np.ndarray:
@@ -76,8 +80,18 @@ def load_model(model: PathLike, runtime: str | None = None, kinds: Collection[st
     """A shipped model or an export, in ONNX Runtime unless `runtime` is "paddle" or it has no ONNX file."""
     if runtime not in (None, *RUNTIMES):
         raise unknown("runtime", runtime, RUNTIMES)
-    folder = locate(model)
+    folder = locate(model).absolute()
+    stamp = (folder / FILE_NAME).stat()
+    loaded = _load(folder, runtime, (stamp.st_ino, stamp.st_mtime_ns))
+    if kinds is not None and loaded.manifest.kind not in kinds:
+        raise UserError(f"{model} is a {loaded.manifest.kind}, but this job needs a {' or a '.join(kinds)}.")
+    return loaded
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, runtime: str | None, _stamp: tuple[int, int]) -> Model:
+    """Cached, for callers that pass one image at a time, until the folder is exported to again."""
     manifest = Manifest.read(folder)
-    if kinds is not None and manifest.kind not in kinds:
-        raise UserError(f"{model} is a {manifest.kind}, but this job needs a {' or a '.join(kinds)}.")
-    return Model(manifest, {name: _load_graph(folder, files, runtime) for name, files in manifest.graphs.items()})
+    graphs = {name: _load_graph(folder, files, runtime) for name, files in manifest.graphs.items()}
+    paths = (folder / str(files.onnx or files.paddle_params) for files in manifest.graphs.values())
+    return Model(manifest, graphs, hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest())

@@ -73,7 +73,7 @@ def _circle_at(grey: np.ndarray, border: float, threshold: float) -> Circle | No
     # A lens cuts the light off. Vignetting, the moon's halo and a lit cloud fade out instead.
     distance = circle.distance(grey.shape)
     inside, outside, beyond = (
-        grey[(distance > near) & (distance < far)] for near, far in ((0.88, 0.96), (1.03, 1.08), (1.03, 9))
+        grey[(distance > near) & (distance < far)] for near, far in ((0.86, 0.94), (1.03, 1.08), (1.03, 9))
     )
     if not inside.size or not outside.size:
         return None
@@ -93,7 +93,7 @@ def find_circle(pixels: np.ndarray) -> Circle | None:
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
     grey = cv2.medianBlur(cv2.max(cv2.max(small[..., 0], small[..., 1]), small[..., 2]), 3)
     contrast = float(np.median(grey[_SIDE // 4 : -_SIDE // 4, _SIDE // 4 : -_SIDE // 4])) - border
-    for share in (0.25, 0.12, 0.4):
+    for share in (0.12, 0.25, 0.4):
         if circle := _circle_at(grey, border, border + max(3, share * contrast)):
             return circle.scaled(1 / scale)
     return None

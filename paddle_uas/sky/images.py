@@ -91,27 +91,29 @@ def frame_from_array(array: np.ndarray, shape: tuple[int, int] | None = None, ti
     return Frame(np.ascontiguousarray(array[..., :3]), shape, opaque, time)
 
 
+def frame_from_image(image: Image.Image, size: tuple[int, int] | None = None, name: str = "") -> Frame:
+    """`size` is the stored width and height, if the image is being decoded at a fraction of them."""
+    width, height = size or image.size
+    exif = image.getexif()
+    if exif.get(_ORIENTATION, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if (image.width > image.height) != (width > height) and image.width != image.height:
+        width, height = height, width
+    if image.mode == "I":  # how older Pillow releases open 16-bit grey
+        image = image.convert("I;16")
+    elif image.mode != "RGB" and not image.mode.startswith(("I;16", "F")):
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    return frame_from_array(np.asarray(image), (height, width), exif_time(exif) or name_time(name))
+
+
 def read_frame(path: Path) -> Frame:
     with opened(path) as image:
-        shape = image.height, image.width
+        size = image.size
         image.draft(None, (WORKING_SIDE, WORKING_SIDE))  # a JPEG decodes at 1/2, 1/4 or 1/8 size for much less
-        exif = image.getexif()
-        if exif.get(_ORIENTATION, 1) > 1:
-            before = image.size
-            image = ImageOps.exif_transpose(image)
-            if (image.width > image.height) != (shape[1] > shape[0]) and before[0] != before[1]:
-                shape = shape[1], shape[0]
-        if image.mode == "I":  # how older Pillow releases open 16-bit grey
-            image = image.convert("I;16")
-        elif image.has_transparency_data:
-            image = image.convert("RGBA")
-        elif image.mode != "RGB" and not image.mode.startswith(("I;16", "F")):
-            image = image.convert("RGB")
-        array = np.asarray(image)
-    try:
-        return frame_from_array(array, shape, exif_time(exif) or name_time(path.name))
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        try:
+            return frame_from_image(image, size, path.name)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
 
 
 def read_grey(path: Path) -> np.ndarray:

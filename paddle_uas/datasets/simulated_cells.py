@@ -1,0 +1,123 @@
+"""Whole scenes under simulated cloud, as overview cells: what the light network learns from."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from paddle_uas.datasets.base import Sample
+from paddle_uas.datasets.ground import Piece
+from paddle_uas.datasets.land import across, any_land_colour, land, window
+from paddle_uas.datasets.water import column, gated, plumes, synthetic_glint
+from paddle_uas.drone import shadows
+from paddle_uas.drone.bands import BANDS, NIR
+from paddle_uas.drone.features import light_input, log
+from paddle_uas.drone.fields import blur
+from paddle_uas.drone.overview import DARKEST, Overview, summarise
+from paddle_uas.noise import fractal, log_uniform, patches
+
+_MEAN, _FLOOR = slice(len(BANDS)), slice(len(BANDS), None)
+
+
+def _cells(image: np.ndarray, sizes: Sequence[int] = (8, 16)) -> list[np.ndarray]:
+    """The mean and floor layers, stacked, at each cell size."""
+    views = [summarise(image, np.ones(image.shape[1:], bool), size) for size in sizes]
+    return [np.concatenate([view.mean, view.floor]) for view in views]
+
+
+def _twice(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([values, values])
+
+
+def land_textures(pieces: Sequence[Piece]) -> list[np.ndarray]:
+    """The rows of each piece that are wholly land, or noise if the frames have no land."""
+    found = [piece.image.compress(rows, 1) for piece in pieces if (rows := piece.land.mean(1) > 0.99).sum() >= 64]
+    rng = np.random.default_rng(0)
+    return found or [column(any_land_colour(rng)) * np.exp(0.15 * fractal(rng, (512, 512), 32, 5, 0.9)) for _ in range(4)]
+
+
+class CellScenes:
+    def __init__(self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int) -> None:
+        self.palette, self.side = palette, side
+        rng = np.random.default_rng(0)
+        self.lands = [log(cells) for image in land_textures(pieces) for cells in _cells(image, (4, 8, 16))]
+        wet = [piece for piece in pieces if piece.water.mean() > 0.9]
+        calm = [piece.ripple for piece in sorted(wet, key=lambda piece: piece.rough.mean())[: len(wet) // 2 + 1]]
+        calm = calm or [0.03 * rng.standard_normal((len(BANDS), 512, 512), np.float32)]
+        self.ripples = [log(cells) for ripple in calm for cells in _cells(np.exp(ripple))]
+        glints = [gated(piece.excess, piece.strength, 0.3) for piece in wet if (piece.strength > 0.7).mean() > 0.01]
+        glints += [synthetic_glint(rng, (512, 512)) for _ in range(3)]
+        self.glints = [cells - 1 for glint in glints for cells in _cells(glint + 1)]
+
+    def _wetness(self, rng: np.random.Generator) -> np.ndarray:
+        """Open water, dry land, a shore, a river, or ponds."""
+        side, kind = self.side, rng.random()
+        if kind < 0.55:
+            return np.full((side, side), kind < 0.25, np.float32)
+        wobble = fractal(rng, (side, side), side * rng.uniform(0.2, 0.7)) * rng.uniform(0, 0.08) * side
+        if kind < 0.72:
+            inside = across(rng, side) if kind < 0.65 else side * rng.uniform(0.05, 0.25) - np.abs(across(rng, side))
+        else:
+            radii, axis = side * rng.uniform(0.12, 0.7) * rng.uniform(0.7, 1.3, 2), np.arange(side, dtype=np.float32)
+            y, x = (np.abs(axis - side * rng.uniform(0.2, 0.8)) / float(radius) for radius in radii)
+            power = float(rng.choice([2, 2, 8]))
+            inside = (1 - (y[:, None] ** power + x**power) ** (1 / power)) * float(radii.mean())
+        return np.clip((inside + wobble) / log_uniform(rng, 0.7, 2.5) + 0.5, 0, 1)
+
+    def _shade(self, rng: np.random.Generator) -> np.ndarray:
+        side, kind = self.side, rng.random()
+        shade = np.zeros((side, side), np.float32)
+        if kind < 0.5:
+            shade = shadows.cloud(rng, shade.shape, side * log_uniform(rng, 0.3, 1.6), rng.uniform(0.08, 0.55))
+        if 0.38 < kind < 0.78:
+            width = side * log_uniform(rng, 0.1, 0.55)
+            shade = np.maximum(shade, shadows.seam(rng, shade.shape, width, min(log_uniform(rng, 1.2, 14), width / 2.5)))
+        return shade
+
+    def _water(self, rng: np.random.Generator) -> np.ndarray:
+        side = self.side
+        water = window(rng, self.ripples[rng.integers(len(self.ripples))], side) * log_uniform(rng, 0.6, 2)
+        colour = column(self.palette(rng)) + column(rng.uniform(0.02, 0.08) * rng.uniform(0.5, 1.5, len(BANDS))) * fractal(rng, (side, side), side, 2)
+        for _ in range(rng.integers(3)):
+            colour = colour + plumes(rng, (side, side), side * log_uniform(rng, 0.15, 1))
+        return np.exp(water + _twice(colour))
+
+    def _moor(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
+        """Adds boats and buoys to `scene`, and returns where they are."""
+        things = np.zeros((self.side, self.side), np.uint8)
+        for _ in range(rng.integers(1, 5)):
+            centre, length = (int(rng.integers(self.side)), int(rng.integers(self.side))), log_uniform(rng, 0.5, 7)
+            cv2.ellipse(things, centre, (int(length), int(length / 3)), rng.uniform(0, 180), 0, 360, 1, -1)
+        cover, paint = blur(things, 0.5), column(log_uniform(rng, 0.08, 0.7) * np.exp(rng.normal(0, 0.2, len(BANDS))))
+        scene[_MEAN] += cover * (paint - scene[_MEAN])
+        scene[_FLOOR] += cover**6 * (paint - scene[_FLOOR])
+        return cover
+
+    def __call__(self, rng: np.random.Generator) -> Sample:
+        side, wet, shade = self.side, self._wetness(rng), self._shade(rng)
+        scene = land(rng, self.lands, side, int(rng.integers(1, 5))) if wet.min() < 1 else np.float32(0)
+        calm, glint = wet > 0.99, None
+        if wet.any():
+            water = self._water(rng)
+            scene = scene + np.repeat(np.stack([wet, np.minimum(2 * wet, 1)]), len(BANDS), 0) * (water - scene)
+            if rng.random() < 0.4:
+                calm &= self._moor(rng, scene) < 0.3
+            if rng.random() < 0.65:
+                glint = window(rng, self.glints[rng.integers(len(self.glints))], side, log_uniform(rng, 0.7, 1.4))
+                glint *= column(np.tile(log_uniform(rng, 0.4, 1.5) * np.exp(rng.normal(0, 0.08, len(BANDS))), 2)) * (wet * (1 - shade))
+                calm &= blur(glint[_FLOOR][NIR] / water[_FLOOR][NIR], 0.7) < 0.06
+        light = shadows.light_under(rng, shade)
+        scene = scene * _twice(light) + (0 if glint is None else glint)
+        valid = np.ones((side, side), bool)
+        if rng.random() < 0.35:  # the edge of a mosaic, or the padding of a small raster
+            valid = across(rng, side) > -0.3 * side if rng.random() < 0.5 else patches(fractal(rng, valid.shape, side, 2), 0.8, 0.01) > 0.5
+        scene = np.maximum(scene, DARKEST)
+        loss = -np.log(light)
+        tilt = -np.einsum("b,byx->yx", shadows.BLUENESS, loss) / (shadows.BLUENESS**2).sum()
+        return {
+            "cells": light_input(Overview(1, scene[_MEAN], np.minimum(scene[_FLOOR], scene[_MEAN]), valid)),
+            "light": np.stack([loss.mean(0), tilt]),
+            "light_weight": np.stack([valid, 0.3 * valid * (shade > 0.05)]),
+            "cover": np.stack([np.clip(shade * 10 - 0.5, 0, 1), wet, calm]),
+            "cover_weight": valid[None],
+        }

@@ -1,0 +1,76 @@
+"""Training data for the default corrector, made on the fly from real frames."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from paddleseg.cvlibs import manager
+from pydantic import NonNegativeInt, PositiveInt
+
+from paddle_uas.datasets.base import Dataset, Mode, Sample, part_of
+from paddle_uas.datasets.ground import Piece, frame_files, load_pieces
+from paddle_uas.datasets.simulated_cells import CellScenes
+from paddle_uas.datasets.simulated_tiles import TileScenes
+from paddle_uas.datasets.water import any_water_colour
+from paddle_uas.drone.bands import BANDS
+from paddle_uas.drone.features import SIZE_STEP
+from paddle_uas.errors import UserError
+
+_PIECE = 620  # blocks are then about as large as one frame
+
+
+class Palette:
+    """Water colours: the frames' own, varied, for `own_share` of the draws, and otherwise any."""
+
+    def __init__(self, pieces: Sequence[Piece], own_share: float) -> None:
+        self.colours = [piece.colour for piece in pieces if piece.water.mean() > 0.3]
+        self.own_share = own_share if self.colours else 0
+
+    def __call__(self, rng: np.random.Generator) -> np.ndarray:
+        """The log of a spectrum."""
+        if rng.random() >= self.own_share:
+            return np.log(any_water_colour(rng))
+        return np.log(self.colours[rng.integers(len(self.colours))]) + rng.normal(0, 0.25) + rng.normal(0, 0.1, len(BANDS))
+
+
+@manager.DATASETS.add_component
+class SimulatedScenes(Dataset):
+    """A sample is a whole scene in overview cells, for the light, and a tile in pixels, for the glint.
+
+    The frames must be free of cloud shadow; glint in them is found and reused. Frames named in `skip` are left out.
+    Validation uses `held_out` fixed simulations, on the same frames unless `folds` holds some of them out.
+    """
+
+    def __init__(
+        self,
+        mode: Mode,
+        size: PositiveInt,
+        dataset_root: str = "data/uas/train",
+        skip: list[str] | None = None,
+        samples: PositiveInt = 1600,
+        held_out: PositiveInt = 200,
+        own_colours: float = 0.4,
+        folds: PositiveInt | None = None,
+        fold: NonNegativeInt = 0,
+        bands: str | None = None,
+        scale: float | None = None,
+    ) -> None:
+        if size % SIZE_STEP:
+            raise UserError(f"input_size must be a multiple of {SIZE_STEP}.")
+        pieces = load_pieces(frame_files(dataset_root, skip or ()), _PIECE, bands, scale)
+        if folds:
+            pieces = [pieces[i] for i in part_of([piece.name for piece in pieces], mode, folds, fold)]
+        palette = Palette(pieces, own_colours)
+        self.cells, self.tiles = CellScenes(pieces, palette, size), TileScenes(pieces, palette, size)
+        self.description = f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
+        self.training = mode == "train"
+        self._count = samples if self.training else held_out
+
+    def __len__(self) -> int:
+        return self._count
+
+    def fixed(self, index: int) -> Sample:
+        return self.sample(index, np.random.default_rng([self.training, index]))
+
+    def sample(self, index: int, rng: np.random.Generator) -> Sample:
+        return {key: array.astype(np.float32, copy=False) for key, array in (self.cells(rng) | self.tiles(rng)).items()}

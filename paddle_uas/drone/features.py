@@ -1,0 +1,43 @@
+"""What the default corrector's two graphs take and give. Training and prediction both build their inputs here."""
+
+import cv2
+import numpy as np
+
+from paddle_uas.drone.bands import BANDS, GREEN, NIR
+from paddle_uas.drone.overview import DARKEST, Overview
+
+# The light graph works on overview cells. It gives the log of the light lost, as a grey DEPTH less TILT x BLUENESS,
+# and the probabilities that a cell is in shade, is water, and shows calm water with nothing on it.
+DEPTH, TILT, SHADED, WATER, CALM = range(5)
+LIGHT_INPUTS, LIGHT_OUTPUTS = 2 * len(BANDS) + 1, 5
+
+# The glint graph works on pixels. For each band it gives the log of glint-free over expected reflectance, then the
+# probability of glint, then how much of the pixel's own value is left in the result.
+GLINT, RETAINED = len(BANDS), len(BANDS) + 1
+GLINT_INPUTS, GLINT_OUTPUTS = len(BANDS) + 3, len(BANDS) + 2
+
+SIZE_STEP = 32  # both graphs take any height and width that are multiples of this
+
+
+def log(image: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(image, np.float32(DARKEST)))
+
+
+def light_input(overview: Overview) -> np.ndarray:
+    floor = log(overview.floor)
+    features = np.concatenate([floor + 3, log(overview.mean) - floor, np.ones_like(floor[:1])])
+    return features * overview.valid
+
+
+def glint_input(image: np.ndarray, valid: np.ndarray, log_expected: np.ndarray, water: np.ndarray) -> np.ndarray:
+    """`image` is in full daylight. `log_expected` is the smooth colour of the calm water round about."""
+    features = np.empty((GLINT_INPUTS, *valid.shape), np.float32)
+    contrast = features[: len(BANDS)]
+    np.log(np.maximum(image, np.float32(DARKEST), out=contrast), out=contrast)
+    contrast -= log_expected
+    if not valid.all():
+        contrast *= valid
+    for channel, values in zip(features[len(BANDS) :], (log_expected[GREEN], log_expected[NIR]), strict=False):
+        cv2.addWeighted(values, 0.5, values, 0, 2, dst=channel)
+    features[-1] = water
+    return features
