@@ -19,6 +19,7 @@ COMMANDS = {
     "crossval": "cross-validate one or more configs",
     "patches": "cut training pairs from a five-band raster",
     "demo": "train, export and predict on generated data",
+    "benchmark": "time every feature beside its baseline",
 }
 _TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage", "sklearn"}
 

@@ -15,8 +15,11 @@ from paddle import Tensor, nn
 from paddle.nn import functional as F
 
 
+FAST_CPU_KERNELS = True
+
+
 def _eager_cpu(x: Tensor) -> bool:
-    return paddle.in_dynamic_mode() and x.place.is_cpu_place()
+    return FAST_CPU_KERNELS and paddle.in_dynamic_mode() and x.place.is_cpu_place()
 
 
 @lru_cache(maxsize=64)

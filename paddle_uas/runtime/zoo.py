@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+from paddle_uas.documents import parse_yaml
 from paddle_uas.errors import UserError, unknown
 from paddle_uas.files import PathLike
 from paddle_uas.runtime.manifest import FILE_NAME
@@ -28,3 +29,9 @@ def locate(model: PathLike) -> Path:
     if not (folder / FILE_NAME).is_file():
         raise UserError(f"{path} is not an exported model: it holds no {FILE_NAME}. `paddle-uas export` makes one.")
     return folder
+
+
+def card(folder: Path) -> dict[str, str]:
+    """The front matter of a shipped model's card: its use, figures and licence."""
+    path = folder / "README.md"
+    return parse_yaml(path.read_text(encoding="utf-8").split("---\n")[1], path)

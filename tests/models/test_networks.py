@@ -1,0 +1,58 @@
+import numpy as np
+import paddle
+import pytest
+from paddle.nn import functional as F
+
+from paddle_uas.engine.build import build_network
+from paddle_uas.engine.config import load_config
+from paddle_uas.models import layers
+
+
+def parameters(network):
+    return sum(int(np.prod(p.shape)) for p in network.parameters() if not p.stop_gradient)
+
+
+@pytest.mark.parametrize(("k", "count"), [(2, 46_597), (4, 185_137)])
+def test_ucloudnet_has_the_authors_parameter_count(k, count):
+    config = load_config("ucloudnet_swinyseg", [f"model.backbone.k={k}", "model.aux_head=null"])
+    assert parameters(build_network(config)) == count
+
+
+def test_auxiliary_heads_sit_at_half_and_quarter_size_and_only_in_training():
+    network, x = build_network(load_config("ucloudnet_swinyseg")), paddle.rand([2, 3, 48, 48])
+    assert [y.shape for y in network(x)] == [[2, 1, 48, 48], [2, 1, 24, 24], [2, 1, 12, 12]]
+    network.eval()
+    assert len(network(x)) == 1
+
+
+def test_skynet_has_under_a_million_parameters():
+    assert parameters(build_network(load_config("skynet_swinyseg"))) < 1_000_000
+
+
+def test_unet_parameter_count_by_hand():
+    network = build_network(load_config("unet_correction", ["model.backbone.width=2", "model.backbone.depth=1"]))
+    convolutions = [(5, 2), (2, 2), (2, 4), (4, 4), (4, 2), (2, 2)]
+    assert parameters(network) == sum(9 * a * b + b for a, b in convolutions) + 4 * 2 * 4 + (2 * 5 + 5)
+    assert network(paddle.rand([1, 5, 128, 128])).shape == [1, 5, 128, 128]
+
+
+@pytest.mark.parametrize("size", [[14, 18], [5, 4], [28, 27]])
+def test_fast_resize_equals_paddles(size):
+    x = paddle.rand([2, 3, 7, 9])
+    expected = F.interpolate(x, size, mode="bilinear", align_corners=False)
+    np.testing.assert_allclose(layers.resize_like(x, expected).numpy(), expected.numpy(), atol=1e-5)
+
+
+@pytest.mark.parametrize("config", ["ucloudnet_k4_cpu", "skynet_swinyseg", "unet_correction"])
+def test_fast_kernels_give_the_stock_kernels_gradients(config, monkeypatch):
+    x = np.random.default_rng(0).random((3, 5 if "unet" in config else 3, 64, 64), np.float32)
+
+    def gradients():
+        network = build_network(load_config(config))
+        sum((output**2).mean() for output in network(paddle.to_tensor(x))).backward()
+        return np.concatenate([p.grad.numpy().ravel() for p in network.parameters() if not p.stop_gradient])
+
+    fast = gradients()
+    monkeypatch.setattr(layers, "FAST_CPU_KERNELS", False)
+    stock = gradients()
+    assert np.linalg.norm(fast - stock) < 0.01 * np.linalg.norm(stock)
