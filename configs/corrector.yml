@@ -3,7 +3,7 @@ _base_: _base_/muon.yml
 task: correct
 input_size: 96
 batch_size: 12
-iters: 12000
+iters: 13000
 save_interval: 1000
 train_dataset:
   type: SimulatedScenes
@@ -20,9 +20,9 @@ model:
     backbone: {type: PyramidEncoder, in_channels: 8, widths: [16, 32, 48, 48], blocks: [0, 1, 1, 1], stride: 2, norm: false}
     head: {type: PyramidDecoder, out_channels: 7, norm: false}
 loss:  # the light; shade, water and calm; the glint-free values; glint or not
-  types: [{type: PixelHuberLoss, delta: 0.05}, {type: PixelLogitLoss}, {type: PixelHuberLoss, delta: 0.2}, {type: PixelLogitLoss}]
-  coef: [4.0, 1.0, 4.0, 1.0]
+  types: [{type: PixelHuberLoss, delta: 0.05}, {type: PixelLogitLoss}, {type: PixelHuberLoss, delta: 0.15}, {type: PixelLogitLoss}]
+  coef: [8.0, 1.0, 5.0, 1.0]
 optimizer:
   weight_decay: 0.02
 lr_scheduler:
-  learning_rate: 4e-3
+  learning_rate: 3e-3

@@ -1,8 +1,12 @@
 # pretrained/unet_correction: the correction paper's U-Net, on aligned pairs made from a folder of frames.
 _base_: _base_/unet.yml
-batch_size: 8
-iters: 4000
+batch_size: 4
+iters: 6000
 save_interval: 1000
+model:
+  identity_start: true
+lr_scheduler:
+  learning_rate: 2e-3
 train_dataset:
   type: SimulatedPairs
   dataset_root: data/uas/train

@@ -9,9 +9,9 @@ from paddle_uas.drone.bands import BANDS
 from paddle_uas.noise import fractal, log_uniform
 
 
-def _paint(rng: np.random.Generator) -> np.ndarray:
+def _paint(rng: np.random.Generator, dyed: bool = False) -> np.ndarray:
     """White, grey, natural, or a dye, which reflects from some band upwards or around one band."""
-    kind, noise = rng.random(), np.exp(rng.normal(0, 0.06, len(BANDS)))
+    kind, noise = rng.uniform(0.6 * dyed, 1), np.exp(rng.normal(0, 0.06, len(BANDS)))
     if kind < 0.4:
         return log_uniform(rng, 0.12, 0.85) * noise
     if kind < 0.6:
@@ -56,13 +56,13 @@ def _outline(rng: np.random.Generator, side: int) -> tuple[np.ndarray, str]:
     return cv2.GaussianBlur(canvas.astype(np.float32) / 255, (0, 0), rng.uniform(0.5, 1.1)), kind
 
 
-def add_objects(rng: np.random.Generator, image: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def add_objects(rng: np.random.Generator, image: np.ndarray, count: int, among_glint: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The image with objects on it, their cover of each pixel, and how much sun each pixel's water still gets."""
     side = image.shape[1]
     covered, sunlit = np.zeros((side, side), np.float32), np.ones((side, side), np.float32)
     for _ in range(count):
         cover, kind = _outline(rng, side)
-        paint = column(_paint(rng))
+        paint = column(_paint(rng, dyed=among_glint and kind == "buoy"))  # a white one would be just another flash
         if kind in ("boat", "pier") and rng.random() < 0.65:
             shift = np.column_stack([np.eye(2), rng.uniform(-14, 14, 2)])
             shadow = cv2.blur(cv2.warpAffine(cover, shift, (side, side)), (3, 3))

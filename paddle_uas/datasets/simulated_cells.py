@@ -8,7 +8,7 @@ import numpy as np
 from paddle_uas.datasets.base import Sample
 from paddle_uas.datasets.ground import Piece
 from paddle_uas.datasets.land import across, any_land_colour, land, window
-from paddle_uas.datasets.water import column, gated, plumes, synthetic_glint
+from paddle_uas.datasets.water import burnt_out, column, gated, plumes, synthetic_glint
 from paddle_uas.drone import shadows
 from paddle_uas.drone.bands import BANDS, NIR
 from paddle_uas.drone.features import light_input, log
@@ -45,9 +45,10 @@ class CellScenes:
         calm = [piece.ripple for piece in sorted(wet, key=lambda piece: piece.rough.mean())[: len(wet) // 2 + 1]]
         calm = calm or [0.03 * rng.standard_normal((len(BANDS), 512, 512), np.float32)]
         self.ripples = [log(cells) for ripple in calm for cells in _cells(np.exp(ripple))]
-        glints = [gated(piece.excess, piece.strength, 0.3) for piece in wet if (piece.strength > 0.7).mean() > 0.01]
-        glints += [synthetic_glint(rng, (512, 512)) for _ in range(3)]
-        self.glints = [cells - 1 for glint in glints for cells in _cells(glint + 1)]
+        glints = [gated(piece.excess, piece.strength, 0.25) for piece in wet if (piece.strength > 0.7).mean() > 0.01]
+        glints += [synthetic_glint(rng, (512, 512)) for _ in range(2)]
+        glints += [burnt_out(rng, glint) for glint in sorted(glints, key=np.max)[-4:] for _ in range(2)]
+        self.glints = [np.maximum(cells - 1, 0) for glint in glints for cells in _cells(glint + 1)]
 
     def _wetness(self, rng: np.random.Generator) -> np.ndarray:
         """Open water, dry land, a shore, a river, or ponds."""
@@ -72,6 +73,8 @@ class CellScenes:
         if 0.38 < kind < 0.78:
             width = side * log_uniform(rng, 0.1, 0.55)
             shade = np.maximum(shade, shadows.seam(rng, shade.shape, width, min(log_uniform(rng, 1.2, 14), width / 2.5)))
+        if rng.random() < 0.15:  # cloud of uneven thickness
+            shade = shade * np.clip(0.85 + 0.12 * fractal(rng, shade.shape, side / 2, 2), 0.4, 1)
         return shade
 
     def _water(self, rng: np.random.Generator) -> np.ndarray:
@@ -117,7 +120,7 @@ class CellScenes:
         return {
             "cells": light_input(Overview(1, scene[_MEAN], np.minimum(scene[_FLOOR], scene[_MEAN]), valid)),
             "light": np.stack([loss.mean(0), tilt]),
-            "light_weight": np.stack([valid, 0.3 * valid * (shade > 0.05)]),
+            "light_weight": np.stack([valid, 0.3 * valid * (shade > 0.05)], dtype=np.float32),
             "cover": np.stack([np.clip(shade * 10 - 0.5, 0, 1), wet, calm]),
             "cover_weight": valid[None],
         }

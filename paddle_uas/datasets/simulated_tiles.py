@@ -10,7 +10,7 @@ from paddle_uas.datasets.ground import Piece
 from paddle_uas.datasets.land import across, land
 from paddle_uas.datasets.objects import add_objects
 from paddle_uas.datasets.simulated_cells import land_textures
-from paddle_uas.datasets.water import Waters, column, plumes, synthetic_glint
+from paddle_uas.datasets.water import Waters, burnt_out, column, plumes, synthetic_glint
 from paddle_uas.drone.bands import BANDS
 from paddle_uas.drone.features import glint_input, log
 from paddle_uas.drone.fields import blur, resize
@@ -38,7 +38,8 @@ class TileScenes:
             return synthetic_glint(rng, (side, side))
         source = side if rng.random() < 0.6 else int(side * log_uniform(rng, 0.65, 1.5))
         gains = log_uniform(rng, 0.4, 1.6) * np.exp(rng.normal(0, 0.08, len(BANDS)))
-        return self.waters.glint(rng, source, side, rng.uniform(0.22, 0.42)) * column(gains)
+        glint = self.waters.glint(rng, source, side, rng.uniform(0.22, 0.42)) * column(gains)
+        return burnt_out(rng, glint) if rng.random() < 0.25 else glint
 
     def _context(self, rng: np.random.Generator, colour: np.ndarray, wet: np.ndarray, hidden: float) -> tuple[np.ndarray, np.ndarray]:
         """What the light stage would say of this tile. Its colour is less sure where glint has `hidden` more water."""
@@ -58,8 +59,9 @@ class TileScenes:
         if wet.min() < 1:
             truth += (1 - wet) * (land(rng, self.lands, side, int(rng.integers(1, 3))) - truth)
         has_glint, sunlit, covered = rng.random() < 0.75, wet, np.zeros(shape, np.float32)
+        bare = log(truth)
         if rng.random() < (0.3 if has_glint else 0.9):
-            truth, covered, sunlit = add_objects(rng, truth, int(rng.integers(1, 4)))
+            truth, covered, sunlit = add_objects(rng, truth, int(rng.integers(1, 4)), among_glint=has_glint)
             sunlit = sunlit * wet
         image = truth
         if has_glint:
@@ -74,14 +76,15 @@ class TileScenes:
         valid = across(rng, side) > -0.2 * side if rng.random() < 0.05 else np.ones(shape, bool)
 
         # A wrong choice costs what it would leave in or take out, so bright pixels weigh far more than the rest.
-        is_glint = harm > _NOTICEABLE
+        is_glint = (harm > _NOTICEABLE) & (covered < 0.4)
         near = cv2.dilate(is_glint.view(np.uint8), None) > 0
         brightness = np.abs(log_truth - colour).mean(0)
         stake = np.where(is_glint, 0.3 + 4 * np.minimum(harm, 3), np.where(near, 0.1, 0.5) + 4 * np.maximum(brightness - 0.15, 0) * (1 + 2 * covered))
         return {
             "pixels": glint_input(image, valid, expected, water),
             "clean": log_truth - expected,
-            "clean_weight": (near & valid)[None],
+            "fill": bare - expected,
+            "fill_weight": (valid * np.where(near, np.float32(1), np.float32(0.1) * covered))[None],
             "glint": is_glint[None],
             "glint_weight": (stake * valid)[None],
         }

@@ -45,16 +45,17 @@ def _day_sky(
     opacity = patches(field, cover, log_uniform(rng, 0.25, 1.3)) if 0 < cover < 1 else np.full(shape, cover > 0, np.float32)
 
     blue = rng.uniform(100, 200)
-    red = rng.uniform(0.3, 0.56) + rng.uniform(0, 0.04) * fractal(rng, shape, side * rng.uniform(0.2, 0.7), 3)
-    red += (1 - red) * rng.uniform(0, 0.3) * low
+    red = rng.uniform(0.3, 0.6) + rng.uniform(0, 0.04) * fractal(rng, shape, side * rng.uniform(0.2, 0.7), 3)
+    red += (1 - red) * rng.uniform(0, 0.25) * low
     sky = cv2.merge([red * blue, (0.35 + 0.65 * red) * blue, np.full_like(red, blue)])
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     relief = rng.uniform(0, 0.8) * np.log((grey + 5) / (grey.mean() + 5))
     relief += log_uniform(rng, 0.02, 0.22) * fractal(rng, shape, side * log_uniform(rng, 0.08, 0.4), 4, 0.6)
     relief -= rng.uniform(0, 0.35) * np.clip(field - np.median(field), 0, 1.5)  # thick cloud has a dark base
-    tint = np.exp(rng.normal(0.02, 0.02) * np.array([-1, -0.3, 0]) + rng.normal(0, 0.01, 3))
-    level = blue * rng.uniform(0.85, 1.45) * np.exp(relief)
-    cloud = cv2.merge([level * share for share in tint.tolist()])
+    tint = np.exp(rng.normal(0.01, 0.02) * np.array([-1, -0.3, 0]) + rng.normal(0, 0.01, 3))
+    skylit = np.exp(rng.uniform(0, 0.3) * np.clip(relief, -0.5, 0))  # a cloud's shaded side is lit by blue sky
+    level = blue * rng.uniform(0.7, 1.45) * np.exp(relief)
+    cloud = cv2.merge([level * share * lit for share, lit in zip(tint.tolist(), (skylit, np.sqrt(skylit), 1), strict=True)])
     return sky + three(opacity) * (cloud - sky), np.rint(FULL * np.clip((opacity - 0.23) * 5, 0, 1)).astype(np.uint8)
 
 
@@ -68,7 +69,7 @@ def _add_sun(rng: np.random.Generator, image: np.ndarray, x: np.ndarray, y: np.n
     glare += rng.uniform(0.1, 0.6) * np.exp(-distance / rng.uniform(0.15, 0.5))
     dust = np.maximum(fractal(rng, x.shape, 2, 1) - rng.uniform(1, 2.5), 0) * rng.uniform(0, 0.5)
     glare = np.minimum(glare + dust * np.exp(-distance / rng.uniform(0.15, 0.5)), 1.5) * rng.uniform(200, 300)
-    warmth = rng.uniform(0.72, 1.05)  # an aureole is bluish in clean air
+    warmth = rng.uniform(0.62, 1.05)  # an aureole is bluish in clean air
     image = image + cv2.merge([glare * warmth, glare * warmth**0.5, glare]) * (1 - image * rng.uniform(0, 0.003))
     for _ in range(rng.integers(4)):
         along, width = rng.uniform(-1.2, 1.5), log_uniform(rng, 0.015, 0.1)
@@ -83,8 +84,10 @@ def _dome(rng: np.random.Generator, radius: np.ndarray) -> np.ndarray:
     gain = log_uniform(rng, 0.008, 0.07) * fractal(rng, shape, shape[0] * log_uniform(rng, 0.1, 0.8), 6, rng.uniform(0.5, 0.8))
     ring = np.clip((radius - rng.uniform(0.6, 0.95)) * rng.uniform(8, 40), 0, 1)
     tint = rng.uniform(0, 0.02) * fractal(rng, shape, shape[0] * log_uniform(rng, 0.05, 0.5), 3, 0.7)
+    shading = rng.uniform(-0.02, 0.06) * (2 * np.minimum(radius / rng.uniform(0.4, 1), 1) ** 2 - 1.3)  # lenses turn pink outwards
+    tint += shading
     steps = (rng.normal(0, 0.07) + rng.normal(0, 0.02, 3)).tolist()
-    return cv2.merge([1 + gain + step * ring + lean * tint for step, lean in zip(steps, (1, rng.normal(0, 0.7), -1), strict=True)])
+    return cv2.merge([1 + gain + step * ring + lean * tint for step, lean in zip(steps, (1, rng.normal(-0.3, 0.6), -1), strict=True)])
 
 
 def _obstructions(rng: np.random.Generator, side: int) -> np.ndarray:
@@ -121,12 +124,13 @@ class RandomFisheye:
             if rng.random() < (0.85 if label.mean() < 220 else 0.4):
                 image = _add_sun(rng, image, x, y)
         image *= three(1 - rng.uniform(0, 0.65) * np.minimum(radius, 1) ** rng.uniform(2, 6))
-        # Between the sky and the rim lie the horizon and the lens mount: dark, of any colour, and neither class.
+        # Between the sky and the rim lie the horizon and the lens mount: dark, and of any colour. They keep the
+        # label of the sky behind them, so that they do not bias the cover.
         clutter = fractal(rng, x.shape, 8, 2, 0.8)
         horizon = rng.uniform(0.92, 1.02) + rng.uniform(0, 0.015) * clutter + rng.normal(0, 0.012) * x + rng.normal(0, 0.012) * y
         open_sky = three(np.clip((horizon - radius) / rng.uniform(0.01, 0.06) + 0.5, 0, 1))
         ground = cv2.merge([np.exp(0.6 * clutter) * tone for tone in (rng.uniform(3, 35) * rng.uniform(0.7, 1.3, 3)).tolist()])
         outside = (radius > 1) | (_obstructions(rng, side) if rng.random() < 0.25 else False)
         image = (ground + open_sky * (image - ground)) * three(~outside)
-        label[outside | (radius > horizon)] = UNLABELLED
+        label[outside] = UNLABELLED
         return data | {"img": to_bytes(image), "label": label, "fisheye": True}

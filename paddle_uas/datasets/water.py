@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from paddle_uas.datasets.ground import Piece, Spots, share
-from paddle_uas.drone.bands import BANDS
+from paddle_uas.drone.bands import BANDS, GREEN
 from paddle_uas.drone.fields import each_band, resize
 from paddle_uas.noise import fractal, log_uniform, patches
 
@@ -58,6 +58,15 @@ def synthetic_glint(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndar
     ceiling = log_uniform(rng, 0.2, 1.5) * np.exp(rng.normal(0, 0.25, len(BANDS)))
     glint = np.minimum(misalign(rng, flash * column(np.exp(rng.normal(0, 0.1, len(BANDS)))), 0.8), column(ceiling))
     return glint + rng.uniform(0, 0.015) * cv2.blur(np.minimum(flash, 1), (9, 9))
+
+
+def burnt_out(rng: np.random.Generator, glint: np.ndarray) -> np.ndarray:
+    """The same glint at a longer exposure: where it is dense it merges into one flat, saturated sheet."""
+    ceiling = log_uniform(rng, 0.2, 0.7) * np.array([0.6, 1, 1.1, 1.05, 0.8]) * np.exp(rng.normal(0, 0.12, len(BANDS)))
+    glint = glint * log_uniform(rng, 1, 3)
+    density = cv2.blur(np.minimum(glint[GREEN] / float(ceiling[GREEN]), 1), (15, 15))
+    sheet = np.clip((density - rng.uniform(0.35, 0.7)) / 0.3, 0, 1) ** 2
+    return np.minimum(glint + sheet * column(ceiling), column(ceiling))
 
 
 def gated(excess: np.ndarray, strength: np.ndarray, threshold: float) -> np.ndarray:

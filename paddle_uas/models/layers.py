@@ -27,6 +27,7 @@ def _bilinear_matrix(old: int, new: int) -> np.ndarray:
     return cv2.resize(np.eye(old, dtype=np.float32), (old, new), interpolation=cv2.INTER_LINEAR)
 
 
+@paddle.jit.not_to_static
 def resize_like(x: Tensor, other: Tensor) -> Tensor:
     """Bilinear, with `align_corners=False`: oneDNN gets the other convention wrong."""
     size = other.shape[2:]
@@ -35,7 +36,9 @@ def resize_like(x: Tensor, other: Tensor) -> Tensor:
             return x
         rows, columns = (paddle.to_tensor(_bilinear_matrix(*sides), place=x.place) for sides in zip(x.shape[2:], size, strict=True))
         return paddle.matmul(rows, paddle.matmul(x, columns, transpose_y=True))
-    return F.interpolate(x, size if min(size) > 0 else paddle.shape(other)[2:], mode="bilinear", align_corners=False)
+    if not all(isinstance(side, int) and side > 0 for side in size):  # an export with a free size
+        size = paddle.shape(other)[2:].astype("int32")
+    return F.interpolate(x, size, mode="bilinear", align_corners=False)
 
 
 def spread(x: Tensor, other: Tensor) -> Tensor:

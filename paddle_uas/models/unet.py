@@ -1,5 +1,6 @@
 """The U-Net of the correction paper: five bands in, five bands out."""
 
+import numpy as np
 import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional as F
@@ -7,6 +8,7 @@ from paddleseg.cvlibs import manager
 from pydantic import PositiveInt
 
 from paddle_uas.drone.bands import BANDS
+from paddle_uas.errors import UserError
 from paddle_uas.models.layers import Conv, conv_unit, run_stages, soften
 from paddle_uas.models.registry import HEADS, Head
 
@@ -51,17 +53,37 @@ class UNetDecoder(nn.Layer):
 class CorrectionUNet(nn.Layer):
     """Maps scaled reflectance to scaled reflectance between 0 and 1.
 
-    Glint is up to 50 times as bright as water. `log_input` takes the logarithm first, in place of clipping it.
+    Glint is up to 50 times as bright as water. The network takes the logarithm first, in place of clipping it.
+    From random weights it learns to paint water flat; `identity_start` makes it begin by copying its input.
     What is fitted on the training data travels with the weights, in buffers: see `Manifest`.
     """
 
-    def __init__(self, backbone: nn.Layer, head: Head, log_input: bool = True) -> None:
+    def __init__(self, backbone: nn.Layer, head: Head, identity_start: bool = False) -> None:
         super().__init__()
-        self.backbone, self.head, self.log_input = backbone, head(backbone.feat_channels), log_input
+        self.backbone, self.head = backbone, head(backbone.feat_channels)
+        if identity_start:
+            self._start_as_identity()
         for name, length in (("divisors", len(BANDS)), ("mean_target", len(BANDS)), ("window", 1)):
             self.register_buffer(name, paddle.ones([length]))
 
+    def _start_as_identity(self) -> None:
+        """Five channels carry the bands along the top skip connection, negated so that ReLU cuts glint off."""
+        bands, width = np.arange(len(BANDS)), self.backbone.feat_channels[0]
+        if width < len(bands):
+            raise UserError(f"identity_start needs a width of at least {len(bands)}.")
+        encoder, decoder = self.backbone.stages[0], self.head.blocks[0]
+        for conv, first_input, gain, bias in (
+            (encoder[0][0], 0, -1, 0.8),
+            (encoder[1][0], 0, 1, 0),
+            (decoder[0][0], width, 1, 0),
+            (decoder[1][0], 0, 1, 0),
+            (self.head.out, 0, -2, 1.6),
+        ):
+            weights, biases = conv.weight.numpy(), conv.bias.numpy()
+            weights[bands], biases[bands] = 0.05 * weights[bands], bias
+            weights[bands, first_input + bands, weights.shape[2] // 2, weights.shape[3] // 2] = gain
+            conv.weight.set_value(weights)
+            conv.bias.set_value(biases)
+
     def forward(self, x: Tensor) -> Tensor:
-        if self.log_input:
-            x = paddle.log(2 * paddle.clip(x, min=0.01))
-        return F.sigmoid(self.head(self.backbone(x)))
+        return F.sigmoid(self.head(self.backbone(paddle.log(2 * paddle.clip(x, min=0.01)))))

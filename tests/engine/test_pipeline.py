@@ -25,7 +25,7 @@ SKY = {
     "paddleseg_pp_liteseg": ["input_size=128", "batch_size=2"],
 }
 DRONE = {
-    "unet_correction": ["model.backbone.width=2", "train_dataset.held_out=3", "train_dataset.samples=20", "train_dataset.folds=3"],
+    "unet_correction": ["model.backbone.width=5", "train_dataset.held_out=3", "train_dataset.samples=20", "train_dataset.folds=3"],
     "corrector": ["batch_size=2", "input_size=64", "train_dataset.held_out=6"],
 }
 

@@ -30,7 +30,7 @@ def test_skynet_has_under_a_million_parameters():
 
 
 def test_unet_parameter_count_by_hand():
-    network = build_network(load_config("unet_correction", ["model.backbone.width=2", "model.backbone.depth=1"]))
+    network = build_network(load_config("paper/unet_bce", ["model.backbone.width=2", "model.backbone.depth=1"]))
     convolutions = [(5, 2), (2, 2), (2, 4), (4, 4), (4, 2), (2, 2)]
     assert parameters(network) == sum(9 * a * b + b for a, b in convolutions) + 4 * 2 * 4 + (2 * 5 + 5)
     assert network(paddle.rand([1, 5, 128, 128])).shape == [1, 5, 128, 128]

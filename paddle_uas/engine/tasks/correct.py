@@ -64,7 +64,7 @@ class CorrectTask(Task):
         return network
 
     def heads(self, network: nn.Layer, batch: Batch) -> list[Head]:
-        outputs = zip(("light", "cover", "clean", "glint"), network(batch["cells"], batch["pixels"]), strict=True)
+        outputs = zip(("light", "cover", "fill", "glint"), network(batch["cells"], batch["pixels"]), strict=True)
         return [Head(name, output, batch[name], batch[f"{name}_weight"]) for name, output in outputs]
 
     def graphs(self, network: nn.Layer) -> dict[str, nn.Layer]:
