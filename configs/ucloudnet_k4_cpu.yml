@@ -2,7 +2,7 @@
 _base_: [ucloudnet_swinyseg.yml, _base_/muon.yml]
 input_size: 96
 iters: 9000
-save_interval: 3000
+save_interval: 9000
 train_dataset:
   split: published
 model:

@@ -1,10 +1,13 @@
 """Writes that never leave a half-written file under its final name."""
 
 import csv
+import glob
+import itertools
 import json
 import math
 import os
 import shutil
+import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +16,7 @@ from typing import Any
 from paddle_uas.errors import UserError
 
 PathLike = str | os.PathLike[str]
+_serial = itertools.count()
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -23,11 +27,28 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _mark() -> str:
+    return f".{socket.gethostname()}.{os.getpid()}.partial"
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Deletes the partial files of killed processes of this machine. They can be gigabytes, and are hidden."""
+    if os.name != "posix":  # elsewhere, signal 0 is not a harmless question
+        return
+    for path in folder.glob(f".*.{glob.escape(socket.gethostname())}.*.partial"):
+        try:
+            os.kill(int(path.name.split(".")[-2]), 0)
+        except ProcessLookupError:
+            _remove(path)
+        except (PermissionError, ValueError):
+            continue
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a hidden name to write a file or a new folder under, and renames it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{next(_serial)}{_mark()}")
     try:
         yield partial
         os.replace(partial, path)
@@ -42,7 +63,8 @@ def staged(folder: Path, last: str) -> Iterator[Path]:
 
     The file named `last` describes the others, so it goes first and comes back at the end.
     """
-    scratch = folder / f".{os.getpid()}.partial"
+    scratch = folder / f".staged{_mark()}"
+    remove_abandoned(folder)
     _remove(scratch)
     scratch.mkdir(parents=True)
     try:

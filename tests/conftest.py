@@ -58,7 +58,10 @@ def tiny(sky_folder):
 @pytest.fixture(scope="session")
 def pond():
     """Observed and true reflectance, both exact in uint16."""
-    return [np.rint(image * 32768) / np.float32(32768) for image in generated.drone_scene(np.random.default_rng(5), (700, 900))]
+    return [
+        np.rint(image * 32768) / np.float32(32768)
+        for image in generated.drone_scene(np.random.default_rng(5), (700, 900))
+    ]
 
 
 @pytest.fixture(scope="session")

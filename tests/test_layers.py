@@ -33,7 +33,8 @@ def test_imports_point_down_the_layers():
         if layer in ("__init__.py", "__main__.py"):
             continue
         for parts in imports(path):
-            if parts[0] == "paddle_uas" and (rank(parts[1]) < rank(layer) or {layer, parts[1]} == {"sky", "drone"}):
+            target = parts[1] if len(parts) > 1 else ""
+            if parts[0] == "paddle_uas" and (rank(target) < rank(layer) or {layer, target} == {"sky", "drone"}):
                 faults.append((path, parts))
             if parts[0] in TRAINING_ONLY and rank(layer) >= rank("sky") and path.name != "paddle_setup.py":
                 faults.append((path, parts))

@@ -29,13 +29,18 @@ def _plain_ucloudnet() -> Any:
     from paddle_uas.models.ucloudnet import LogitHead, UCloudDecoder, UCloudEncoder, UCloudNet
 
     layers.FAST_CPU_KERNELS = False
-    return UCloudNet(UCloudEncoder(4), UCloudDecoder, partial(LogitHead, dropout=0.2), partial(LogitHead, kernel_size=1))
+    return UCloudNet(
+        UCloudEncoder(4), UCloudDecoder, partial(LogitHead, dropout=0.2), partial(LogitHead, kernel_size=1)
+    )
 
 
 def _open(path: Path, mode: str = "RGB") -> np.ndarray:
     from PIL import Image
 
-    return np.atleast_3d(np.asarray(Image.open(path).convert(mode).resize((304, 304)), np.float32)).transpose(2, 0, 1) / 255
+    return (
+        np.atleast_3d(np.asarray(Image.open(path).convert(mode).resize((304, 304)), np.float32)).transpose(2, 0, 1)
+        / 255
+    )
 
 
 def _mask_of(image: Path) -> Path:
@@ -76,7 +81,10 @@ def plain_train(folder: str, steps: str) -> float:
         batch = [paths[(16 * step + i) % len(paths)] for i in range(16)]
         images = paddle.to_tensor(np.stack([_open(path) for path in batch]))
         masks = paddle.to_tensor(np.stack([_open(_mask_of(path), "L") for path in batch]))
-        losses = [F.binary_cross_entropy_with_logits(out, F.interpolate(masks, out.shape[2:], mode="bilinear")) for out in network(images)]
+        losses = [
+            F.binary_cross_entropy_with_logits(out, F.interpolate(masks, out.shape[2:], mode="bilinear"))
+            for out in network(images)
+        ]
         (losses[0] + 0.4 * losses[1] + 0.2 * losses[2]).backward()
         optimizer.step()
         optimizer.clear_grad()

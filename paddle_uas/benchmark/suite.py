@@ -104,21 +104,42 @@ class Suite:
         for name, options in (
             ("", []),
             (", UCloudNet k=4 as shipped, ONNX Runtime", ["--model", "ucloudnet_k4"]),
-            (", UCloudNet k=4 as shipped, Paddle Inference", ["--model", export.with_name("shipped"), "--runtime", "paddle"]),
+            (
+                ", UCloudNet k=4 as shipped, Paddle Inference",
+                ["--model", export.with_name("shipped"), "--runtime", "paddle"],
+            ),
             (", UCloudNet k=4 at 304², ONNX Runtime", ["--model", export]),
             (", UCloudNet k=4 at 304², Paddle Inference", ["--model", export, "--runtime", "paddle"]),
         ):
             run = command("segment", images, "-o", self.fresh(), *options)
-            yield Row(f"`segment`, {len(files)} images of 300²{name}", "plain loop", run.seconds, start + each * len(files), run.megabytes)
+            yield Row(
+                f"`segment`, {len(files)} images of 300²{name}",
+                "plain loop",
+                run.seconds,
+                start + each * len(files),
+                run.megabytes,
+            )
         run = command("segment", self.copies(files, 10 * len(files)), "-o", self.fresh())
-        yield Row(f"`segment`, {10 * len(files)} images of 300²", "plain loop", run.seconds, start + each * 10 * len(files), run.megabytes)
+        yield Row(
+            f"`segment`, {10 * len(files)} images of 300²",
+            "plain loop",
+            run.seconds,
+            start + each * 10 * len(files),
+            run.megabytes,
+        )
         run = program("python_segment", images, self.scaled(200), "mask")
         yield Row("`paddle_uas.segment`, each image of 300²", "plain loop", run.reported or 0, each, run.megabytes)
         run = min(command("segment", files[0], "-o", self.fresh()) for _ in range(3))
         rival = min(python("-c", "import paddle") for _ in range(3))
         yield Row("`segment`, one image, whole process", "`import paddle`", run.seconds, rival.seconds, run.megabytes)
         run = program("graph", "skynet")
-        yield Row("SkyNet's graph, ONNX Runtime, one core", "UCloudNet k=4 at 304²", run.reported or 0, program("graph", export).reported or 0, run.megabytes)
+        yield Row(
+            "SkyNet's graph, ONNX Runtime, one core",
+            "UCloudNet k=4 at 304²",
+            run.reported or 0,
+            program("graph", export).reported or 0,
+            run.megabytes,
+        )
 
     def frames(self) -> Iterator[Row]:
         rng, frame = np.random.default_rng(1), np.zeros((3456, 5184, 3), np.uint8)
@@ -129,19 +150,33 @@ class Suite:
         frames = self.copies([self.folder / "frame.jpg"], count)
         start, each = self.plain_loop(frames, 15, "nothing")
         run = command("segment", frames, "-o", self.fresh(), "--no-masks")
-        yield Row(f"`segment --no-masks`, {count} frames of 18 Mpx", "plain loop", run.seconds, start + each * count, run.megabytes)
+        yield Row(
+            f"`segment --no-masks`, {count} frames of 18 Mpx",
+            "plain loop",
+            run.seconds,
+            start + each * count,
+            run.megabytes,
+        )
         run = program("python_segment", frames, self.scaled(20), "cloud_fraction")
         yield Row("`paddle_uas.segment`, each frame of 18 Mpx", "plain loop", run.reported or 0, each, run.megabytes)
 
     def correct(self) -> Iterator[Row]:
-        large, tenth, frame, out = self.mosaic or self.folder / "large.tif", *(self.folder / f"{name}.tif" for name in ("tenth", "frame", "out"))
+        large, tenth, frame, out = (
+            self.mosaic or self.folder / "large.tif",
+            *(self.folder / f"{name}.tif" for name in ("tenth", "frame", "out")),
+        )
         rng = np.random.default_rng(2)
         generated.write_scene(frame, generated.drone_scene(rng, (864, 1184))[0])
         if not self.mosaic:
             shape = int(MOSAIC[0] * self.size**0.5), int(MOSAIC[1] * self.size**0.5)
-            generated.write_scene(large, generated.drone_scene(rng, (min(shape[0], 3072), min(shape[1], 4096)))[0], shape)
+            generated.write_scene(
+                large, generated.drone_scene(rng, (min(shape[0], 3072), min(shape[1], 4096)))[0], shape
+            )
         with rasterio.open(large) as file:
-            generated.write_scene(tenth, file.read(window=((0, int(file.height / 10**0.5)), (0, int(file.width / 10**0.5)))) / np.float32(32768))
+            generated.write_scene(
+                tenth,
+                file.read(window=((0, int(file.height / 10**0.5)), (0, int(file.width / 10**0.5)))) / np.float32(32768),
+            )
         for source in (frame, tenth, large):
             with rasterio.open(source) as file:
                 name, pixels = f"{file.width} x {file.height}", file.width * file.height
@@ -149,27 +184,80 @@ class Suite:
             yield Row(f"`correct`, {name}", "rasterio read and rewrite", run.seconds, rival.seconds, run.megabytes)
             if source != large:
                 own = program("python_correct", source, out)
-                yield Row(f"`paddle_uas.correct`, {name}", "rasterio read and rewrite", own.seconds, rival.seconds, own.megabytes)
-        yield Row(f"`correct`, {name}", "PaddleSeg's UNet on patches", run.seconds, (program("plain_unet").reported or 0) * pixels, run.megabytes)
+                yield Row(
+                    f"`paddle_uas.correct`, {name}",
+                    "rasterio read and rewrite",
+                    own.seconds,
+                    rival.seconds,
+                    own.megabytes,
+                )
+        yield Row(
+            f"`correct`, {name}",
+            "PaddleSeg's UNet on patches",
+            run.seconds,
+            (program("plain_unet").reported or 0) * pixels,
+            run.megabytes,
+        )
 
     def train(self) -> Iterator[Row]:
         each, steps = program("plain_train", self.sky, self.scaled(4)).reported or 0, 2 * self.scaled(6)
         for ranks in sorted({1, 2 if usable_cores() > 1 else 1}):
             folder = self.fresh()
-            options = ["--iters", steps, "--log_iters", steps // 2, "--nproc", ranks, "--device", "cpu", "--save_dir", folder]
-            run = command("train", "-c", "ucloudnet_swinyseg", *options, "--opts", *self.data, "train_dataset.folds=500")
+            options = [
+                "--iters",
+                steps,
+                "--log_iters",
+                steps // 2,
+                "--nproc",
+                ranks,
+                "--device",
+                "cpu",
+                "--save_dir",
+                folder,
+            ]
+            run = command(
+                "train", "-c", "ucloudnet_swinyseg", *options, "--opts", *self.data, "train_dataset.folds=500"
+            )
             rate = json.loads((folder / "history.jsonl").read_text().splitlines()[1])["train/samples_per_second"]
-            yield Row(f"`train --nproc {ranks}`, UCloudNet k=4, each image of 304²", "plain eager process", 1 / rate, each, run.megabytes)
+            yield Row(
+                f"`train --nproc {ranks}`, UCloudNet k=4, each image of 304²",
+                "plain eager process",
+                1 / rate,
+                each,
+                run.megabytes,
+            )
         for workers in (0, 2):
             run = program("loader", workers, *self.data)
-            yield Row(f"The loader alone, {workers} workers, each image", "plain eager process", run.reported or 0, each, run.megabytes)
+            yield Row(
+                f"The loader alone, {workers} workers, each image",
+                "plain eager process",
+                run.reported or 0,
+                each,
+                run.megabytes,
+            )
 
     def val(self) -> Iterator[Row]:
         start, each = self.plain_loop(self.sky / "images", 50, "thresholds")
         count = len(list((self.sky / "images").iterdir()))
         for name, source in (("exported", ["--model", "ucloudnet_k4"]), ("eager", ["--model_path", "ucloudnet_k4"])):
-            run = command("val", "-c", "ucloudnet_k4_cpu", *source, "--save_dir", self.fresh(), "--opts", *self.data, "train_dataset.mode=all")
-            yield Row(f"`val`, {count} images, UCloudNet k=4 as shipped, {name}", "plain loop, 256 thresholds", run.seconds, start + each * count, run.megabytes)
+            run = command(
+                "val",
+                "-c",
+                "ucloudnet_k4_cpu",
+                *source,
+                "--save_dir",
+                self.fresh(),
+                "--opts",
+                *self.data,
+                "train_dataset.mode=all",
+            )
+            yield Row(
+                f"`val`, {count} images, UCloudNet k=4 as shipped, {name}",
+                "plain loop, 256 thresholds",
+                run.seconds,
+                start + each * count,
+                run.megabytes,
+            )
 
     def parts(self) -> dict[str, Callable[[], Iterator[Row]]]:
         return {part.__name__: part for part in (self.segment, self.frames, self.correct, self.train, self.val)}

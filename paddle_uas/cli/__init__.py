@@ -25,7 +25,9 @@ _TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="paddle-uas", description="Clouds in sky images; shadow and glint in drone imagery.")
+    parser = argparse.ArgumentParser(
+        prog="paddle-uas", description="Clouds in sky images; shadow and glint in drone imagery."
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

@@ -9,7 +9,9 @@ _PARTS = ["segment", "frames", "correct", "train", "val"]
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
-    parser.add_argument("--size", type=float, default=1.0, help="scales the large inputs (default: 1, which needs 5 GB of disk)")
+    parser.add_argument(
+        "--size", type=float, default=1.0, help="scales the large inputs (default: 1, which needs 5 GB of disk)"
+    )
     parser.add_argument("--mosaic", type=Path, help="a uint16 five-band mosaic to time, in place of a generated one")
 
 

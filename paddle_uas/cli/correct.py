@@ -11,7 +11,9 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rasters", nargs="+", type=Path, metavar="RASTER", help="five-band rasters, band files, or folders")
+    parser.add_argument(
+        "rasters", nargs="+", type=Path, metavar="RASTER", help="five-band rasters, band files, or folders"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, help="a .tif file, or a folder")
     parser.add_argument("--model", help="a shipped model's name or an export's folder (default: corrector)")
     parser.add_argument("--method", choices=["network", "hedley", "mean-scale"], default="network")
@@ -35,7 +37,10 @@ def run(args: Namespace) -> int:
         jobs = {args.output / f"{name}.tif": paths for name, paths in rasters.items()}
         for destination in jobs:
             protect_inputs([path for paths in rasters.values() for path in paths], destination)
-    settings = {key: getattr(args, key) for key in ("model", "method", "only", "water", "bands", "scale", "runtime", "overwrite")}
+    settings = {
+        key: getattr(args, key)
+        for key in ("model", "method", "only", "water", "bands", "scale", "runtime", "overwrite")
+    }
     failed = 0
     for destination, paths in jobs.items():
         try:
@@ -48,7 +53,10 @@ def run(args: Namespace) -> int:
             continue
         pixels = summary["pixels"]
         valid = max(sum(pixels.values()) - pixels.pop("nodata"), 1)
-        print(f"{destination}: " + ", ".join(f"{count / valid:.1%} {name.replace('_', ' ')}" for name, count in pixels.items()))
+        print(
+            f"{destination}: "
+            + ", ".join(f"{count / valid:.1%} {name.replace('_', ' ')}" for name, count in pixels.items())
+        )
         if summary["clipped_values"]:
             log.warning(f"{summary['clipped_values']} corrected values did not fit the raster's type and were clipped.")
     return 0 if not failed else 2 if failed == len(jobs) else 1

@@ -9,11 +9,17 @@ from paddle_uas.errors import UserError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("-c", "--config", nargs="+", action="extend", required=True, help="one column of the table each")
+    parser.add_argument(
+        "-c", "--config", nargs="+", action="extend", required=True, help="one column of the table each"
+    )
     options.add_opts(parser)
     parser.add_argument("--folds", type=int, default=10, help="default: %(default)s")
-    parser.add_argument("--save_dir", type=Path, default=Path("output/crossval"), help="run again to resume (default: %(default)s)")
-    parser.add_argument("--share", default="1/1", metavar="I/N", help="do one of N shares of the runs, to use N cores or GPUs")
+    parser.add_argument(
+        "--save_dir", type=Path, default=Path("output/crossval"), help="run again to resume (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--share", default="1/1", metavar="I/N", help="do one of N shares of the runs, to use N cores or GPUs"
+    )
     options.add_device(parser)
 
 

@@ -35,7 +35,16 @@ def run(args: Namespace) -> int:
         ["train", *config, "--iters", args.iters, "--save_dir", folder / "run", "--overwrite"],
         ["val", *config, "--model_path", weights, "--save_dir", folder / "val"],
         ["export", "--model_path", weights, "--save_dir", folder / "model", "--overwrite"],
-        ["segment", folder / "new_sky/images", "-o", folder / "clouds", "--model", (folder / "model").absolute(), "--overlays", "--overwrite"],
+        [
+            "segment",
+            folder / "new_sky/images",
+            "-o",
+            folder / "clouds",
+            "--model",
+            (folder / "model").absolute(),
+            "--overlays",
+            "--overwrite",
+        ],
         ["correct", folder / "pond.tif", "-o", folder / "clean.tif", "--overwrite"],
     ):
         words = [str(word) for word in command]

@@ -11,7 +11,12 @@ def add_config(parser: ArgumentParser, required: bool = True) -> None:
 
 def add_opts(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--opts", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="changes to the config, such as seed=1"
+        "--opts",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="changes to the config, such as seed=1",
     )
 
 
@@ -30,6 +35,8 @@ def add_overwrite(parser: ArgumentParser) -> None:
 
 
 def add_raster(parser: ArgumentParser) -> None:
-    parser.add_argument("--bands", help="the file's band order, such as blue,green,red,rededge,nir or 475,560,668,717,840")
+    parser.add_argument(
+        "--bands", help="the file's band order, such as blue,green,red,rededge,nir or 475,560,668,717,840"
+    )
     parser.add_argument("--scale", type=float, help="the stored value of 100%% reflectance, such as 32768")
     parser.add_argument("--water", type=Path, metavar="GEOJSON", help="polygons that outline the water")

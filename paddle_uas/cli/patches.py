@@ -11,9 +11,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     options.add_raster(parser)
     for name in ("shadow", "glint"):
-        parser.add_argument(f"--{name}-mask", type=Path, help=f"a GeoTIFF or PNG, nonzero on {name}, to use in place of the detector")
+        parser.add_argument(
+            f"--{name}-mask", type=Path, help=f"a GeoTIFF or PNG, nonzero on {name}, to use in place of the detector"
+        )
     parser.add_argument("--stride", type=int, default=80, help="pixels between windows (default: %(default)s)")
-    parser.add_argument("--folds", type=int, default=10, help="pairs stay within one of this many folds (default: %(default)s)")
+    parser.add_argument(
+        "--folds", type=int, default=10, help="pairs stay within one of this many folds (default: %(default)s)"
+    )
     options.add_overwrite(parser)
 
 

@@ -10,11 +10,19 @@ from paddle_uas.errors import UserError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="folders are searched recursively")
-    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="for masks/ and cloud_cover.csv; optional for one image")
+    parser.add_argument(
+        "images", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="folders are searched recursively"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="for masks/ and cloud_cover.csv; optional for one image"
+    )
     parser.add_argument("--model", help="a shipped model's name or an export's folder (default: skynet)")
-    parser.add_argument("--method", choices=["network", "ratio"], default="network", help="ratio: cloud where red/blue > 0.77")
-    parser.add_argument("--circle", default="auto", metavar="X,Y,RADIUS", help="the fisheye circle in pixels, or none (default: auto)")
+    parser.add_argument(
+        "--method", choices=["network", "ratio"], default="network", help="ratio: cloud where red/blue > 0.77"
+    )
+    parser.add_argument(
+        "--circle", default="auto", metavar="X,Y,RADIUS", help="the fisheye circle in pixels, or none (default: auto)"
+    )
     parser.add_argument("--mask", type=Path, help="an image that is white on open sky and black on obstructions")
     parser.add_argument("--no-masks", dest="masks", action="store_false", help="write only the table")
     parser.add_argument("--overlays", action="store_true", help="also draw the clouds on each frame")
@@ -38,7 +46,9 @@ def run(args: Namespace) -> int:
     segmenter = make_segmenter(args.model, args.method, args.circle, args.mask, args.runtime)
     if args.output is None:
         result = segmenter(read_frame(args.images[0]))
-        _print_json(args.images[0], result.cloud_fraction, result.oktas, result.time and result.time.isoformat(), result.note)
+        _print_json(
+            args.images[0], result.cloud_fraction, result.oktas, result.time and result.time.isoformat(), result.note
+        )
         return 0
 
     from paddle_uas.sky.archive import TABLE, Output, segment_archive

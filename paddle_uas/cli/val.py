@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from paddle_uas.cli import options
-from paddle_uas.errors import UserError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,20 +20,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from paddle_uas.datasets.sky import SkyDataset
     from paddle_uas.engine import evaluate
     from paddle_uas.engine.config import load_config
-    from paddle_uas.engine.tasks import segment
     from paddle_uas.engine.weights import weights_path
     from paddle_uas.runtime.manifest import FILE_NAME
-    from paddle_uas.sky.segmenter import ratio_scorer
 
     config = load_config(args.config, args.opts)
     dataset = evaluate.load_split(config, args.split)
     if args.method:
-        if not isinstance(dataset, SkyDataset):
-            raise UserError("--method ratio scores sky images only.")
-        report = segment.score(ratio_scorer, dataset)
+        report = evaluate.evaluate_ratio(dataset)
     elif args.model or Path(args.model_path, FILE_NAME).is_file():
         report = evaluate.evaluate_export(config, args.model or Path(args.model_path), dataset, args.runtime)
     else:

@@ -1,5 +1,23 @@
 """Data sets and augmentations. Importing this registers them."""
 
-from paddle_uas.datasets import frame_pairs, pair_folder, simulated_pairs, simulated_scenes, sky_fisheye, sky_folder, sky_transforms, swinyseg
+from paddle_uas.datasets import (
+    frame_pairs,
+    pair_folder,
+    simulated_pairs,
+    simulated_scenes,
+    sky_fisheye,
+    sky_folder,
+    sky_transforms,
+    swinyseg,
+)
 
-__all__ = ["frame_pairs", "pair_folder", "simulated_pairs", "simulated_scenes", "sky_fisheye", "sky_folder", "sky_transforms", "swinyseg"]
+__all__ = [
+    "frame_pairs",
+    "pair_folder",
+    "simulated_pairs",
+    "simulated_scenes",
+    "sky_fisheye",
+    "sky_folder",
+    "sky_transforms",
+    "swinyseg",
+]

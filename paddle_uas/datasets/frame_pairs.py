@@ -79,7 +79,9 @@ class FramePairs(PairDataset):
             if mode == "all" or (number == fold) == (mode != "train")
         ]
         if not wanted:
-            raise UserError(f"{dataset_root} has too little open water for {folds} folds of {self.window}-pixel patches.")
+            raise UserError(
+                f"{dataset_root} has too little open water for {folds} folds of {self.window}-pixel patches."
+            )
         self.patches = [(affected, clear) for _, affected, clear, _ in wanted]
         images = {}
         for source, paths in enumerate(files):

@@ -38,7 +38,7 @@ def write_sky_folder(folder: Path, count: int, side: int = 300, seed: int = 0) -
 def drone_scene(
     rng: np.random.Generator, shape: tuple[int, int], shadow: bool = True, glint: bool = True, shore: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Observed and true reflectance: a pond with a boat, among crop rows, with a cloud's shadow and a patch of glint."""
+    """Observed and true reflectance: a pond and a boat among crop rows, with a cloud's shadow and glint."""
     y, x = np.indices(shape, np.float32) / np.array(shape, np.float32)[:, None, None]
 
     def disc(row: float, left: float, radius: float, edge: float) -> np.ndarray:
@@ -46,12 +46,16 @@ def drone_scene(
         return np.clip((radius - np.hypot(y - row, x - left) + wobble) / edge + 0.5, 0, 1)
 
     def grain(amount: float) -> np.ndarray:
-        return np.exp(amount * (0.6 * fractal(rng, shape, 24, 4, 0.8) + rng.standard_normal((len(BANDS), *shape), np.float32)))
+        return np.exp(
+            amount * (0.6 * fractal(rng, shape, 24, 4, 0.8) + rng.standard_normal((len(BANDS), *shape), np.float32))
+        )
 
     wet = disc(0.5, 0.52, 0.42, 0.006) if shore else np.ones(shape, np.float32)
     rows = np.clip(0.6 + 0.4 * np.sin(x * shape[1] / 3) + 0.15 * fractal(rng, shape, 60), 0, 1)
     soil, leaves = column([0.08, 0.11, 0.14, 0.19, 0.25]), column([0.035, 0.085, 0.045, 0.21, 0.46])
-    truth = wet * column([0.02, 0.042, 0.035, 0.034, 0.014]) * grain(0.03) + (1 - wet) * (soil + rows * (leaves - soil)) * grain(0.08)
+    truth = wet * column([0.02, 0.042, 0.035, 0.034, 0.014]) * grain(0.03) + (1 - wet) * (
+        soil + rows * (leaves - soil)
+    ) * grain(0.08)
     boat = np.zeros(shape, np.float32)
     cv2.ellipse(boat, (int(0.5 * shape[1]), int(0.78 * shape[0])), (30, 10), 25, 0, 360, 1, -1)
     truth += cv2.GaussianBlur(boat, (0, 0), 0.8) * (0.55 - truth)
@@ -73,7 +77,18 @@ def write_scene(path: Path, image: np.ndarray, shape: tuple[int, int] | None = N
     storage = {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "deflate", "zlevel": 1, "predictor": 2}
     path.parent.mkdir(parents=True, exist_ok=True)
     with rasterio.open(
-        path, "w", "GTiff", width, height, len(BANDS), dtype="uint16", nodata=65535, bigtiff="IF_SAFER", num_threads="ALL_CPUS", **place, **storage
+        path,
+        "w",
+        "GTiff",
+        width,
+        height,
+        len(BANDS),
+        dtype="uint16",
+        nodata=65535,
+        bigtiff="IF_SAFER",
+        num_threads="ALL_CPUS",
+        **place,
+        **storage,
     ) as file:
         file.descriptions = BANDS
         for turn, top in enumerate(range(0, height, strip.shape[1])):

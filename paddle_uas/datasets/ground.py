@@ -45,7 +45,7 @@ def frame_files(dataset_root: str, skip: Sequence[str] = ()) -> list[tuple[Path,
     if not root.exists():
         raise UserError(
             f"There are no frames at {root}. Put five-band reflectance rasters in that folder, or name another with "
-            "--opts train_dataset.dataset_root=FOLDER. github.com/aewindle110/DroneWQ has captures of water to start from."
+            "--opts train_dataset.dataset_root=FOLDER. github.com/aewindle110/DroneWQ has captures of water."
         )
     return [tuple(paths) for name, paths in find_rasters([root]).items() if name.name not in skip]
 

@@ -29,10 +29,14 @@ def _pixel_numbers(height: int, width: int) -> np.ndarray:
 def window(rng: np.random.Generator, source: np.ndarray, side: int, zoom: float = 1) -> np.ndarray:
     """A square from anywhere in `source`, at any angle, mirrored beyond its edges. Nearest pixels keep the noise."""
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else np.pi / 2 * rng.integers(4)
-    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [1, rng.choice([1, -1])] / zoom
+    linear = (
+        np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [1, rng.choice([1, -1])] / zoom
+    )
     matrix = np.column_stack([linear, rng.random(2) * source.shape[:0:-1] - linear @ [side / 2, side / 2]])
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST
-    picks = cv2.warpAffine(_pixel_numbers(*source.shape[1:]), matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
+    picks = cv2.warpAffine(
+        _pixel_numbers(*source.shape[1:]), matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT
+    )
     return source.reshape(len(source), -1).take(picks.astype(np.intp), axis=1)
 
 
@@ -57,7 +61,11 @@ def _cover(rng: np.random.Generator, textures: Sequence[np.ndarray], side: int, 
     copies = len(textures[0]) // len(BANDS)
     source = textures[rng.integers(len(textures))]
     own = source[: len(BANDS), :: len(source[0]) // 8 + 1, :: len(source[0, 0]) // 8 + 1].mean((1, 2))
-    colour = own + rng.normal(0, 0.25) + rng.normal(0, 0.1, len(BANDS)) if rng.random() < 0.45 else np.log(any_land_colour(rng))
+    colour = (
+        own + rng.normal(0, 0.25) + rng.normal(0, 0.1, len(BANDS))
+        if rng.random() < 0.45
+        else np.log(any_land_colour(rng))
+    )
     texture = window(rng, source, side, zoom) - column(np.tile(own, copies))
     return texture * log_uniform(rng, 0.35, 1.4) + column(np.tile(colour, copies))
 
@@ -70,6 +78,10 @@ def land(rng: np.random.Generator, textures: Sequence[np.ndarray], side: int, pa
     # Soft changes that are not shadow: growth, and damp soil, which is darker but no bluer.
     for spectrum, most in ((_VIGOUR, 0.5), (np.array([1.1, 1.05, 1, 0.95, 0.9]), 0.3)):
         if rng.random() < 0.5:
-            field = patches(fractal(rng, (side, side), side * log_uniform(rng, 0.15, 1)), rng.uniform(0.2, 0.8), log_uniform(rng, 0.5, 4))
+            field = patches(
+                fractal(rng, (side, side), side * log_uniform(rng, 0.15, 1)),
+                rng.uniform(0.2, 0.8),
+                log_uniform(rng, 0.5, 4),
+            )
             scene += column(np.tile(spectrum, len(scene) // len(BANDS)) * rng.uniform(0, most)) * (field - 0.5)
     return np.minimum(np.exp(scene), 1.2)

@@ -33,11 +33,15 @@ def land_textures(pieces: Sequence[Piece]) -> list[np.ndarray]:
     """The rows of each piece that are wholly land, or noise if the frames have no land."""
     found = [piece.image.compress(rows, 1) for piece in pieces if (rows := piece.land.mean(1) > 0.99).sum() >= 64]
     rng = np.random.default_rng(0)
-    return found or [column(any_land_colour(rng)) * np.exp(0.15 * fractal(rng, (512, 512), 32, 5, 0.9)) for _ in range(4)]
+    return found or [
+        column(any_land_colour(rng)) * np.exp(0.15 * fractal(rng, (512, 512), 32, 5, 0.9)) for _ in range(4)
+    ]
 
 
 class CellScenes:
-    def __init__(self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int) -> None:
+    def __init__(
+        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int
+    ) -> None:
         self.palette, self.side = palette, side
         rng = np.random.default_rng(0)
         self.lands = [log(cells) for image in land_textures(pieces) for cells in _cells(image, (4, 8, 16))]
@@ -72,7 +76,9 @@ class CellScenes:
             shade = shadows.cloud(rng, shade.shape, side * log_uniform(rng, 0.3, 1.6), rng.uniform(0.08, 0.55))
         if 0.38 < kind < 0.78:
             width = side * log_uniform(rng, 0.1, 0.55)
-            shade = np.maximum(shade, shadows.seam(rng, shade.shape, width, min(log_uniform(rng, 1.2, 14), width / 2.5)))
+            shade = np.maximum(
+                shade, shadows.seam(rng, shade.shape, width, min(log_uniform(rng, 1.2, 14), width / 2.5))
+            )
         if rng.random() < 0.15:  # cloud of uneven thickness
             shade = shade * np.clip(0.85 + 0.12 * fractal(rng, shade.shape, side / 2, 2), 0.4, 1)
         return shade
@@ -80,7 +86,9 @@ class CellScenes:
     def _water(self, rng: np.random.Generator) -> np.ndarray:
         side = self.side
         water = window(rng, self.ripples[rng.integers(len(self.ripples))], side) * log_uniform(rng, 0.6, 2)
-        colour = column(self.palette(rng)) + column(rng.uniform(0.02, 0.08) * rng.uniform(0.5, 1.5, len(BANDS))) * fractal(rng, (side, side), side, 2)
+        colour = column(self.palette(rng)) + column(
+            rng.uniform(0.02, 0.08) * rng.uniform(0.5, 1.5, len(BANDS))
+        ) * fractal(rng, (side, side), side, 2)
         for _ in range(rng.integers(3)):
             colour = colour + plumes(rng, (side, side), side * log_uniform(rng, 0.15, 1))
         return np.exp(water + _twice(colour))
@@ -107,13 +115,19 @@ class CellScenes:
                 calm &= self._moor(rng, scene) < 0.3
             if rng.random() < 0.65:
                 glint = window(rng, self.glints[rng.integers(len(self.glints))], side, log_uniform(rng, 0.7, 1.4))
-                glint *= column(np.tile(log_uniform(rng, 0.4, 1.5) * np.exp(rng.normal(0, 0.08, len(BANDS))), 2)) * (wet * (1 - shade))
+                glint *= column(np.tile(log_uniform(rng, 0.4, 1.5) * np.exp(rng.normal(0, 0.08, len(BANDS))), 2)) * (
+                    wet * (1 - shade)
+                )
                 calm &= blur(glint[_FLOOR][NIR] / water[_FLOOR][NIR], 0.7) < 0.06
         light = shadows.light_under(rng, shade)
         scene = scene * _twice(light) + (0 if glint is None else glint)
         valid = np.ones((side, side), bool)
         if rng.random() < 0.35:  # the edge of a mosaic, or the padding of a small raster
-            valid = across(rng, side) > -0.3 * side if rng.random() < 0.5 else patches(fractal(rng, valid.shape, side, 2), 0.8, 0.01) > 0.5
+            valid = (
+                across(rng, side) > -0.3 * side
+                if rng.random() < 0.5
+                else patches(fractal(rng, valid.shape, side, 2), 0.8, 0.01) > 0.5
+            )
         scene = np.maximum(scene, DARKEST)
         loss = -np.log(light)
         tilt = -np.einsum("b,byx->yx", shadows.BLUENESS, loss) / (shadows.BLUENESS**2).sum()

@@ -36,15 +36,21 @@ class SimulatedPairs(PairDataset):
         bands: str | None = None,
         scale: float | None = None,
     ) -> None:
-        pieces = [piece for piece in load_pieces(frame_files(dataset_root), self.window, bands, scale) if piece.water.mean() > 0.5]
+        pieces = [
+            piece
+            for piece in load_pieces(frame_files(dataset_root), self.window, bands, scale)
+            if piece.water.mean() > 0.5
+        ]
         pieces.sort(key=lambda piece: piece.rough.mean())
         dealt = [str(rank % folds) for rank in range(len(pieces))]  # so that every part gets clear and glinting blocks
         self.waters = Waters([pieces[i] for i in part_of(dealt, mode, folds, fold)] if pieces else [], self.window)
         if not self.waters.ripples:
             raise UserError(
-                f"The {mode} part of {dataset_root} has no clear water {self.window} pixels wide. Add frames of calm water."
+                f"The {mode} part of {dataset_root} has no clear water {self.window} pixels wide. Add calm frames."
             )
-        self.description = f"aligned pairs simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
+        self.description = (
+            f"aligned pairs simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
+        )
         self.size, self.training, self.recolour = size, mode == "train", recolour
         self._count = samples if self.training else held_out
         self._colours = np.log([piece.colour for piece in self.waters.ripples.pieces])

@@ -30,7 +30,9 @@ class Palette:
         """The log of a spectrum."""
         if rng.random() >= self.own_share:
             return np.log(any_water_colour(rng))
-        return np.log(self.colours[rng.integers(len(self.colours))]) + rng.normal(0, 0.25) + rng.normal(0, 0.1, len(BANDS))
+        return (
+            np.log(self.colours[rng.integers(len(self.colours))]) + rng.normal(0, 0.25) + rng.normal(0, 0.1, len(BANDS))
+        )
 
 
 @manager.DATASETS.add_component
@@ -62,7 +64,9 @@ class SimulatedScenes(Dataset):
             pieces = [pieces[i] for i in part_of([piece.name for piece in pieces], mode, folds, fold)]
         palette = Palette(pieces, own_colours)
         self.cells, self.tiles = CellScenes(pieces, palette, size), TileScenes(pieces, palette, size)
-        self.description = f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
+        self.description = (
+            f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
+        )
         self.training = mode == "train"
         self._count = samples if self.training else held_out
 

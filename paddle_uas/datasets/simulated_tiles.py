@@ -20,9 +20,11 @@ _NOTICEABLE = 0.06  # glint below this share of the true reflectance does less h
 
 
 class TileScenes:
-    def __init__(self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int) -> None:
+    def __init__(
+        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int
+    ) -> None:
         self.palette, self.side = palette, side
-        self.waters = Waters(pieces, side * 3 // 2)
+        self.waters = Waters(pieces, side * 3 // 2, favour_dense=True)
         self.lands = [log(image) for image in land_textures(pieces)]
 
     def _wetness(self, rng: np.random.Generator) -> np.ndarray:
@@ -41,11 +43,17 @@ class TileScenes:
         glint = self.waters.glint(rng, source, side, rng.uniform(0.22, 0.42)) * column(gains)
         return burnt_out(rng, glint) if rng.random() < 0.25 else glint
 
-    def _context(self, rng: np.random.Generator, colour: np.ndarray, wet: np.ndarray, hidden: float) -> tuple[np.ndarray, np.ndarray]:
+    def _context(
+        self, rng: np.random.Generator, colour: np.ndarray, wet: np.ndarray, hidden: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """What the light stage would say of this tile. Its colour is less sure where glint has `hidden` more water."""
         shape, cells = wet.shape, (self.side // int(rng.choice([8, 16])),) * 2
         doubt = 0.025 + 0.09 * hidden
-        error = rng.normal(0, doubt) * rng.uniform(0.5, 1.5, len(BANDS)) + rng.normal(0, doubt / 3, len(BANDS)) - rng.uniform(0.02, 0.09)
+        error = (
+            rng.normal(0, doubt) * rng.uniform(0.5, 1.5, len(BANDS))
+            + rng.normal(0, doubt / 3, len(BANDS))
+            - rng.uniform(0.02, 0.09)
+        )
         slope = doubt / 2 * fractal(rng, cells, cells[0], 2)
         expected = resize(resize(colour, (3, 3)), cells) + column(error) + slope
         water = blur(resize(wet[None], cells)[0], rng.uniform(0.3, 0.8)) * rng.uniform(0.9, 1)
@@ -53,8 +61,14 @@ class TileScenes:
 
     def __call__(self, rng: np.random.Generator) -> Sample:
         side, shape, wet = self.side, (self.side, self.side), self._wetness(rng)
-        colour = column(self.palette(rng)) + (plumes(rng, shape, side * log_uniform(rng, 0.7, 4)) * rng.random() if rng.random() < 0.5 else np.zeros(shape, np.float32))
-        texture = self.waters.ripple(rng, side if rng.random() < 0.7 else int(side * log_uniform(rng, 0.7, 1.5)), side)[0]
+        colour = column(self.palette(rng)) + (
+            plumes(rng, shape, side * log_uniform(rng, 0.7, 4)) * rng.random()
+            if rng.random() < 0.5
+            else np.zeros(shape, np.float32)
+        )
+        texture = self.waters.ripple(rng, side if rng.random() < 0.7 else int(side * log_uniform(rng, 0.7, 1.5)), side)[
+            0
+        ]
         truth = np.exp(colour + texture * log_uniform(rng, 0.7, 1.6))
         if wet.min() < 1:
             truth += (1 - wet) * (land(rng, self.lands, side, int(rng.integers(1, 3))) - truth)
@@ -69,7 +83,9 @@ class TileScenes:
             image = truth + glint * sunlit
             if covered.any() and glint.mean() > 0.05 and rng.random() < 0.5:  # a white deck saturates as the glint does
                 ceiling = np.maximum(np.quantile(glint[:, ::4, ::4], 0.97, axis=(1, 2)), 0.15)
-                truth, image = (np.where(covered > 0.5, np.minimum(values, column(ceiling)), values) for values in (truth, image))
+                truth, image = (
+                    np.where(covered > 0.5, np.minimum(values, column(ceiling)), values) for values in (truth, image)
+                )
         log_truth, log_image = log(truth), log(image)
         harm = np.sqrt(np.square(log_image - log_truth).mean(0))
         expected, water = self._context(rng, colour, wet, float((harm > 0.2).mean()))
@@ -79,7 +95,11 @@ class TileScenes:
         is_glint = (harm > _NOTICEABLE) & (covered < 0.4)
         near = cv2.dilate(is_glint.view(np.uint8), None) > 0
         brightness = np.abs(log_truth - colour).mean(0)
-        stake = np.where(is_glint, 0.3 + 4 * np.minimum(harm, 3), np.where(near, 0.1, 0.5) + 4 * np.maximum(brightness - 0.15, 0) * (1 + 2 * covered))
+        stake = np.where(
+            is_glint,
+            0.3 + 4 * np.minimum(harm, 3),
+            np.where(near, 0.1, 0.5) + 4 * np.maximum(brightness - 0.15, 0) * (1 + 2 * covered),
+        )
         return {
             "pixels": glint_input(image, valid, expected, water),
             "clean": log_truth - expected,

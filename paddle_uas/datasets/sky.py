@@ -1,7 +1,6 @@
 """Labelled sky images: decoding, caching and augmentation."""
 
 import mmap
-
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -35,17 +35,21 @@ def _day_sky(
     """Repaints the photo's clouds, grey and in any amount, on a blue sky that pales towards the horizon.
 
     A patch's labels are relative: its palest part is cloud even when that is blue. Over a whole sky, with
-    thick cloud and deep blue both in view, cloud is what hides a third of the blue, and this labels it so.
+    thick cloud and deep blue both in view, cloud is what hides two fifths of the blue, and this labels it so.
     """
     shape, side = label.shape, label.shape[0]
     low = np.minimum(radius, 1) ** rng.uniform(3, 8)
-    field = _cloudiness(rng, image, label) + rng.uniform(0.05, 0.4) * fractal(rng, shape, side * rng.uniform(0.2, 0.7), 2)
+    field = _cloudiness(rng, image, label) + rng.uniform(0.05, 0.4) * fractal(
+        rng, shape, side * rng.uniform(0.2, 0.7), 2
+    )
     field += rng.uniform(0.02, 0.15) * fractal(rng, shape, 6, 2, 0.8) + rng.uniform(0, 0.9) * low
     cover = rng.uniform(-0.08, 1.12)
-    opacity = patches(field, cover, log_uniform(rng, 0.25, 1.3)) if 0 < cover < 1 else np.full(shape, cover > 0, np.float32)
+    opacity = (
+        patches(field, cover, log_uniform(rng, 0.25, 1.3)) if 0 < cover < 1 else np.full(shape, cover > 0, np.float32)
+    )
 
     blue = rng.uniform(100, 200)
-    red = rng.uniform(0.3, 0.6) + rng.uniform(0, 0.04) * fractal(rng, shape, side * rng.uniform(0.2, 0.7), 3)
+    red = rng.uniform(0.38, 0.74) + rng.uniform(0, 0.04) * fractal(rng, shape, side * rng.uniform(0.2, 0.7), 3)
     red += (1 - red) * rng.uniform(0, 0.25) * low
     sky = cv2.merge([red * blue, (0.35 + 0.65 * red) * blue, np.full_like(red, blue)])
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -55,8 +59,10 @@ def _day_sky(
     tint = np.exp(rng.normal(0.01, 0.02) * np.array([-1, -0.3, 0]) + rng.normal(0, 0.01, 3))
     skylit = np.exp(rng.uniform(0, 0.3) * np.clip(relief, -0.5, 0))  # a cloud's shaded side is lit by blue sky
     level = blue * rng.uniform(0.7, 1.45) * np.exp(relief)
-    cloud = cv2.merge([level * share * lit for share, lit in zip(tint.tolist(), (skylit, np.sqrt(skylit), 1), strict=True)])
-    return sky + three(opacity) * (cloud - sky), np.rint(FULL * np.clip((opacity - 0.23) * 5, 0, 1)).astype(np.uint8)
+    cloud = cv2.merge(
+        [level * share * lit for share, lit in zip(tint.tolist(), (skylit, np.sqrt(skylit), 1), strict=True)]
+    )
+    return sky + three(opacity) * (cloud - sky), np.rint(FULL * np.clip((opacity - 0.3) * 5, 0, 1)).astype(np.uint8)
 
 
 def _add_sun(rng: np.random.Generator, image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -79,15 +85,21 @@ def _add_sun(rng: np.random.Generator, image: np.ndarray, x: np.ndarray, y: np.n
 
 
 def _dome(rng: np.random.Generator, radius: np.ndarray) -> np.ndarray:
-    """The gain of each colour through a real dome, with its smears and rings. Without it, any texture would be cloud."""
+    """Each colour's gain through a dome with smears and rings. Without it, any texture would be cloud."""
     shape = radius.shape
-    gain = log_uniform(rng, 0.008, 0.07) * fractal(rng, shape, shape[0] * log_uniform(rng, 0.1, 0.8), 6, rng.uniform(0.5, 0.8))
+    gain = log_uniform(rng, 0.008, 0.07) * fractal(
+        rng, shape, shape[0] * log_uniform(rng, 0.1, 0.8), 6, rng.uniform(0.5, 0.8)
+    )
     ring = np.clip((radius - rng.uniform(0.6, 0.95)) * rng.uniform(8, 40), 0, 1)
     tint = rng.uniform(0, 0.02) * fractal(rng, shape, shape[0] * log_uniform(rng, 0.05, 0.5), 3, 0.7)
-    shading = rng.uniform(-0.02, 0.06) * (2 * np.minimum(radius / rng.uniform(0.4, 1), 1) ** 2 - 1.3)  # lenses turn pink outwards
+    shading = rng.uniform(-0.02, 0.06) * (
+        2 * np.minimum(radius / rng.uniform(0.4, 1), 1) ** 2 - 1.3
+    )  # lenses turn pink outwards
     tint += shading
     steps = (rng.normal(0, 0.07) + rng.normal(0, 0.02, 3)).tolist()
-    return cv2.merge([1 + gain + step * ring + lean * tint for step, lean in zip(steps, (1, rng.normal(-0.3, 0.6), -1), strict=True)])
+    return cv2.merge(
+        [1 + gain + step * ring + lean * tint for step, lean in zip(steps, (1, rng.normal(-0.3, 0.6), -1), strict=True)]
+    )
 
 
 def _obstructions(rng: np.random.Generator, side: int) -> np.ndarray:
@@ -113,10 +125,17 @@ class RandomFisheye:
         if rng.random() >= self.prob:
             return data
         axis = np.linspace(-1, 1, side, dtype=np.float32)
-        x, y = np.meshgrid(axis, axis * (rng.uniform(0.6, 1) if rng.random() < 0.15 else 1))  # a sensor may cut the circle
+        x, y = np.meshgrid(
+            axis, axis * (rng.uniform(0.6, 1) if rng.random() < 0.15 else 1)
+        )  # a sensor may cut the circle
         maps, radius = _layer_maps(rng, x, y), cv2.magnitude(x, y)
-        image = cv2.remap(cv2.GaussianBlur(data["img"], (3, 3), 0.6), *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        image, label = image.astype(np.float32), cv2.remap(data["label"], *maps, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
+        image = cv2.remap(
+            cv2.GaussianBlur(data["img"], (3, 3), 0.6), *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
+        )
+        image, label = (
+            image.astype(np.float32),
+            cv2.remap(data["label"], *maps, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT),
+        )
         red, _, blue, _ = cv2.mean(image)
         if blue > red / 1.15:  # by day
             image, label = _day_sky(rng, image, label, radius)
@@ -127,9 +146,16 @@ class RandomFisheye:
         # Between the sky and the rim lie the horizon and the lens mount: dark, and of any colour. They keep the
         # label of the sky behind them, so that they do not bias the cover.
         clutter = fractal(rng, x.shape, 8, 2, 0.8)
-        horizon = rng.uniform(0.92, 1.02) + rng.uniform(0, 0.015) * clutter + rng.normal(0, 0.012) * x + rng.normal(0, 0.012) * y
+        horizon = (
+            rng.uniform(0.92, 1.02)
+            + rng.uniform(0, 0.015) * clutter
+            + rng.normal(0, 0.012) * x
+            + rng.normal(0, 0.012) * y
+        )
         open_sky = three(np.clip((horizon - radius) / rng.uniform(0.01, 0.06) + 0.5, 0, 1))
-        ground = cv2.merge([np.exp(0.6 * clutter) * tone for tone in (rng.uniform(3, 35) * rng.uniform(0.7, 1.3, 3)).tolist()])
+        ground = cv2.merge(
+            [np.exp(0.6 * clutter) * tone for tone in (rng.uniform(3, 35) * rng.uniform(0.7, 1.3, 3)).tolist()]
+        )
         outside = (radius > 1) | (_obstructions(rng, side) if rng.random() < 0.25 else False)
         image = (ground + open_sky * (image - ground)) * three(~outside)
         label[outside] = UNLABELLED

@@ -27,7 +27,9 @@ def any_water_colour(rng: np.random.Generator) -> np.ndarray:
     green = log_uniform(rng, 0.01, 0.13)
     red = green * log_uniform(rng, 0.25, 1.4)
     red_edge = red * log_uniform(rng, 0.55, 1.6)
-    return np.maximum([green * log_uniform(rng, 0.35, 1.4), green, red, red_edge, red_edge * log_uniform(rng, 0.25, 0.8)], 0.002)
+    return np.maximum(
+        [green * log_uniform(rng, 0.35, 1.4), green, red, red_edge, red_edge * log_uniform(rng, 0.25, 0.8)], 0.002
+    )
 
 
 def plumes(rng: np.random.Generator, shape: tuple[int, ...], size: float) -> np.ndarray:
@@ -53,8 +55,12 @@ def synthetic_glint(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndar
     stretched = shape[0], max(4, int(shape[1] / log_uniform(rng, 1, 2.5)))
     facets = fractal(rng, stretched, log_uniform(rng, 2.5, 7), 2, 0.8)
     facets = cv2.resize(facets, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC) / facets.std()
-    level = rng.uniform(-0.5, 3.2) + rng.uniform(0.1, 0.5) * fractal(rng, shape, shape[0] * log_uniform(rng, 0.15, 1.5), 2)
-    flash = cv2.GaussianBlur(np.maximum(facets - level, 0) ** 2, (0, 0), rng.uniform(0.5, 0.9)) * log_uniform(rng, 0.1, 2)
+    level = rng.uniform(-0.5, 3.2) + rng.uniform(0.1, 0.5) * fractal(
+        rng, shape, shape[0] * log_uniform(rng, 0.15, 1.5), 2
+    )
+    flash = cv2.GaussianBlur(np.maximum(facets - level, 0) ** 2, (0, 0), rng.uniform(0.5, 0.9)) * log_uniform(
+        rng, 0.1, 2
+    )
     ceiling = log_uniform(rng, 0.2, 1.5) * np.exp(rng.normal(0, 0.25, len(BANDS)))
     glint = np.minimum(misalign(rng, flash * column(np.exp(rng.normal(0, 0.1, len(BANDS)))), 0.8), column(ceiling))
     return glint + rng.uniform(0, 0.015) * cv2.blur(np.minimum(flash, 1), (9, 9))
@@ -77,10 +83,13 @@ def gated(excess: np.ndarray, strength: np.ndarray, threshold: float) -> np.ndar
 class Waters:
     """Draws clear water and glint in windows of up to `side` pixels."""
 
-    def __init__(self, pieces: Sequence[Piece], side: int) -> None:
+    def __init__(self, pieces: Sequence[Piece], side: int, favour_dense: bool = False) -> None:
+        """Every window with glint is as likely as the next, unless `favour_dense` asks for more of the hard ones."""
         self.ripples = Spots(pieces, side, [share(piece.rough, side) < 0.04 for piece in pieces])
         glinting = [share(piece.strength > 0.7, side) * (share(piece.water, side) > 0.99) for piece in pieces]
-        self.glints = Spots(pieces, side, [np.sqrt(np.maximum(amount, 0)) * (amount > 0.002) for amount in glinting])
+        self.glints = Spots(
+            pieces, side, [np.sqrt(np.maximum(x, 0)) * (x > 0.002) if favour_dense else x > 0.01 for x in glinting]
+        )
 
     def ripple(self, rng: np.random.Generator, side: int, size: int) -> tuple[np.ndarray, np.ndarray]:
         """The log texture of `side` pixels of clear water, resized to `size`, and that water's own colour."""

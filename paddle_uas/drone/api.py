@@ -18,7 +18,7 @@ from paddle_uas.drone.polygons import Outline
 from paddle_uas.drone.raster import QUALITY_ENDING, ArrayRaster, Box, FileRaster, Raster, open_raster
 from paddle_uas.drone.stream import Outcome, stream
 from paddle_uas.errors import UserError, unknown
-from paddle_uas.files import PathLike, atomic, refuse_existing, write_json
+from paddle_uas.files import PathLike, atomic, refuse_existing, remove_abandoned, write_json
 from paddle_uas.pictures import write_png
 from paddle_uas.runtime import load_model
 
@@ -69,7 +69,9 @@ def _summary(raster: Raster, settings: dict[str, Any], outcome: Outcome) -> dict
     }
 
 
-def _to_memory(raster: Raster, corrector: Corrector, request: Request, settings: dict[str, Any], progress: bool) -> Corrected:
+def _to_memory(
+    raster: Raster, corrector: Corrector, request: Request, settings: dict[str, Any], progress: bool
+) -> Corrected:
     corner = raster.stored(Box(0, 0, 1, 1))[0]
     image, quality = np.empty((len(corner), *raster.shape), corner.dtype), np.empty(raster.shape, np.uint8)
 
@@ -81,7 +83,12 @@ def _to_memory(raster: Raster, corrector: Corrector, request: Request, settings:
 
 
 def _to_files(
-    raster: FileRaster, corrector: Corrector, request: Request, settings: dict[str, Any], progress: bool, destination: Path
+    raster: FileRaster,
+    corrector: Corrector,
+    request: Request,
+    settings: dict[str, Any],
+    progress: bool,
+    destination: Path,
 ) -> Corrected:
     with ExitStack() as stack:  # the raster is renamed last, so where it exists the other three are its own
         path, quality, picture, record = (stack.enter_context(atomic(file)) for file in output_files(destination))
@@ -123,12 +130,17 @@ def correct(
     settings = {"method": method, "model": str(model or DEFAULT_MODEL) if method == "network" else None, "only": only}
     with ExitStack() as stack:
         stack.enter_context(gdal_settings())
-        raster = ArrayRaster(source, bands, scale) if isinstance(source, np.ndarray) else stack.enter_context(open_raster(source, bands, scale))
+        raster = (
+            ArrayRaster(source, bands, scale)
+            if isinstance(source, np.ndarray)
+            else stack.enter_context(open_raster(source, bands, scale))
+        )
         request = Request(only != "glint", only != "shadow", Outline(Path(water), raster) if water else None)
         if destination is None:
             return _to_memory(raster, corrector, request, settings, progress)
         if not isinstance(raster, FileRaster):
             raise UserError("An array has no grid to write. Leave out the destination, and take the result's `image`.")
         protect_inputs([Path(file) for dataset in raster.datasets for file in dataset.files], Path(destination))
-        refuse_existing(output_files(Path(destination))[:1], overwrite)
+        refuse_existing(output_files(Path(destination)), overwrite)
+        remove_abandoned(Path(destination).parent)
         return _to_files(raster, corrector, request, settings, progress, Path(destination))

@@ -38,7 +38,9 @@ class Hedley:
             masks = regions.masks(tile.image, tile.valid, tile.box)
             if not (changed := masks.water & ~masks.shadow).any():
                 return None
-            return tile.image - slopes[:, None, None] * (tile.image[NIR] - lowest), changed * np.uint8(Quality.GLINT_REMOVED)
+            return tile.image - slopes[:, None, None] * (tile.image[NIR] - lowest), changed * np.uint8(
+                Quality.GLINT_REMOVED
+            )
 
         return correct
 
@@ -55,7 +57,9 @@ class MeanScale:
 
         def gains(surface: np.ndarray) -> np.ndarray | None:
             lit, shaded = surface & ~regions.shadow, surface & regions.shadow
-            return overview.mean[:, lit].mean(1) / overview.mean[:, shaded].mean(1) if lit.any() and shaded.any() else None
+            return (
+                overview.mean[:, lit].mean(1) / overview.mean[:, shaded].mean(1) if lit.any() and shaded.any() else None
+            )
 
         on_water, on_land = gains(regions.calm), gains(regions.land)
 

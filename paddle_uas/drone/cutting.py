@@ -22,7 +22,18 @@ from paddle_uas.pictures import grid, write_png
 
 MANIFEST = "manifest.csv"
 CONTACT_SHEET = "contact_sheet.png"
-_COLUMNS = ("input", "target", "kind", "fold", "row", "column", "target_row", "target_column", "shadow_share", "glint_share")
+_COLUMNS = (
+    "input",
+    "target",
+    "kind",
+    "fold",
+    "row",
+    "column",
+    "target_row",
+    "target_column",
+    "shadow_share",
+    "glint_share",
+)
 
 
 def _own_masks(stack: ExitStack, paths: Mapping[str, Path], raster: Raster) -> Callable[[Masks, Box], Masks]:
@@ -33,7 +44,9 @@ def _own_masks(stack: ExitStack, paths: Mapping[str, Path], raster: Raster) -> C
 
     def amend(masks: Masks, box: Box) -> Masks:
         with reading("a mask"):
-            return masks._replace(**{name: d.read(1, window=box.window, masked=True).filled(0) > 0 for name, d in datasets.items()})
+            return masks._replace(
+                **{name: d.read(1, window=box.window, masked=True).filled(0) > 0 for name, d in datasets.items()}
+            )
 
     return amend
 
@@ -41,7 +54,9 @@ def _own_masks(stack: ExitStack, paths: Mapping[str, Path], raster: Raster) -> C
 def _write_patch(path: Path, raster: Raster, box: Box) -> None:
     grid_ = {"crs": raster.crs, "transform": raster.transform * rasterio.Affine.translation(box.left, box.top)}
     with rasterio.MemoryFile() as memory:
-        with memory.open("GTiff", box.width, box.height, len(BANDS), dtype="float32", compress="deflate", **grid_) as file:
+        with memory.open(
+            "GTiff", box.width, box.height, len(BANDS), dtype="float32", compress="deflate", **grid_
+        ) as file:
             file.write(raster.read(box)[0])
             file.descriptions = BANDS
         write_bytes(path, memory.read())
@@ -55,7 +70,9 @@ def _contact_sheet(raster: Raster, pairs: list[tuple[Patch, Patch]]) -> np.ndarr
         for affected, clear in own[:: -(-len(own) // 12) or 1]:
             images = [raster.read(patch.box)[0] for patch in (affected, clear)]
             for image, caption in zip(images, (kind, "clear"), strict=True):
-                picture = cv2.resize(true_colour(image, 3 * float(images[1][:3].mean())), (128, 128), interpolation=cv2.INTER_AREA)
+                picture = cv2.resize(
+                    true_colour(image, 3 * float(images[1][:3].mean())), (128, 128), interpolation=cv2.INTER_AREA
+                )
                 cells.append(cv2.putText(picture, caption, (4, 14), cv2.FONT_HERSHEY_PLAIN, 1, (255, 255, 0)))
         rows += [cells[start : start + 8] for start in range(0, len(cells), 8)]
     return grid(rows)
@@ -70,7 +87,7 @@ def cut_pairs(
     folds: int = 10,
     overwrite: bool = False,
 ) -> Counter[str]:
-    """Returns how many pairs there are of each kind. `masks` may hold a "shadow" and a "glint" file: nonzero is affected."""
+    """Counts the pairs of each kind. `masks` may hold a "shadow" and a "glint" file, nonzero where affected."""
     if stride < 1 or folds < 1:
         raise UserError("--stride and --folds must be at least 1.")
     refuse_existing((folder / name for name in (MANIFEST, CONTACT_SHEET, "input", "target")), overwrite)
@@ -82,14 +99,18 @@ def cut_pairs(
     if not pairs:
         affected = sum(patch.damage >= 1 for patch in patches)
         raise UserError(
-            f"No pairs: {raster.name} has {len(patches)} windows of {WINDOW} pixels wholly on water, {affected} of them "
-            "affected, and a pair needs an affected and a clear one. Outline the water with --water, or give your own masks."
+            f"No pairs: {raster.name} has {len(patches)} windows of {WINDOW} pixels wholly on water, "
+            f"{affected} of them affected, and a pair needs an affected and a clear one. "
+            "Outline the water with --water, or give your own masks."
         )
     with staged(folder, last=MANIFEST) as scratch:
         rows = []
         for fold, affected_patch, clear in pairs:
             corners = affected_patch.box[:2], clear.box[:2]
-            names = "input/{}_{}_{}.tif".format(affected_patch.kind, *corners[0]), "target/clear_{}_{}.tif".format(*corners[1])
+            names = (
+                "input/{}_{}_{}.tif".format(affected_patch.kind, *corners[0]),
+                "target/clear_{}_{}.tif".format(*corners[1]),
+            )
             for name, patch in zip(names, (affected_patch, clear), strict=True):
                 if not (scratch / name).exists():
                     _write_patch(scratch / name, raster, patch.box)

@@ -38,7 +38,9 @@ def _create(path: Path, raster: FileRaster, **profile: Any) -> Any:
         place = {"gcps": first.gcps[0], "crs": first.gcps[1]}
     layout = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "bigtiff": "IF_SAFER"}
     compression = {"compress": "deflate", "zlevel": 1, "num_threads": usable_cores()}
-    return rasterio.open(path, "w", "GTiff", *raster.shape[::-1], rpcs=first.rpcs, **place, **layout, **compression, **profile)
+    return rasterio.open(
+        path, "w", "GTiff", *raster.shape[::-1], rpcs=first.rpcs, **place, **layout, **compression, **profile
+    )
 
 
 def _copy_metadata(raster: FileRaster, file: Any) -> None:
@@ -49,7 +51,9 @@ def _copy_metadata(raster: FileRaster, file: Any) -> None:
     if stack and ColorInterp.palette not in raster.datasets[0].colorinterp:
         file.colorinterp = raster.datasets[0].colorinterp
     for index, (dataset, band) in enumerate(raster.sources, 1):
-        file.update_tags(index, **{key: value for key, value in dataset.tags(band).items() if not key.startswith("STATISTICS_")})
+        file.update_tags(
+            index, **{key: value for key, value in dataset.tags(band).items() if not key.startswith("STATISTICS_")}
+        )
         file.update_tags(index, ns="IMAGERY", **dataset.tags(band, ns="IMAGERY"))
 
 
@@ -69,10 +73,18 @@ def geotiff_sink(raster: FileRaster, path: Path, quality_path: Path, name: Path)
     dtype = np.dtype(raster.datasets[0].dtypes[0])
     try:
         with ExitStack() as stack:
-            profile = {"count": len(raster.sources), "dtype": dtype, "nodata": raster.layout.nodata[raster.layout.order[0]]}
-            file = stack.enter_context(_create(path, raster, predictor=3 if dtype.kind == "f" else 2, photometric="MINISBLACK", **profile))
+            profile = {
+                "count": len(raster.sources),
+                "dtype": dtype,
+                "nodata": raster.layout.nodata[raster.layout.order[0]],
+            }
+            file = stack.enter_context(
+                _create(path, raster, predictor=3 if dtype.kind == "f" else 2, photometric="MINISBLACK", **profile)
+            )
             _copy_metadata(raster, file)
-            quality_file = stack.enter_context(_create(quality_path, raster, count=1, dtype="uint8", nodata=int(Quality.NODATA)))
+            quality_file = stack.enter_context(
+                _create(quality_path, raster, count=1, dtype="uint8", nodata=int(Quality.NODATA))
+            )
             quality_file.write_colormap(1, {int(value): colour for value, colour in _COLOURS.items()})
             quality_file.update_tags(1, **{value.name: int(value) for value in Quality})
 

@@ -95,7 +95,9 @@ def find_layout(
     if bands is not None:
         given = parse_bands(bands)
         if len(given) not in (count, spectral):
-            raise UserError(f"--bands lists {len(given)} bands, but {source} has {count}. Call the others alpha or skip.")
+            raise UserError(
+                f"--bands lists {len(given)} bands, but {source} has {count}. Call the others alpha or skip."
+            )
         rest = iter(given)
         labels = given if len(given) == count else [label if is_alpha(label) else next(rest) for label in labels]
     order = match_bands(labels, source)
@@ -119,7 +121,9 @@ def find_layout(
         typical = np.median(lit, axis=1)
         if typical.min() < -1:
             raise UserError(f"{source} is full of the value {typical.min():g}. If that is nodata, tag it as such.")
-        if typical[BLUE] > (2 if stated or may_be_bright else _BRIGHTEST_BLUE) or (typical.max() < _DARKEST and not stated):
+        if typical[BLUE] > (2 if stated or may_be_bright else _BRIGHTEST_BLUE) or (
+            typical.max() < _DARKEST and not stated
+        ):
             raise UserError(
                 f"{source} does not look like reflectance: its median blue would be {typical[BLUE]:.2%}. "
                 f"Raw counts and radiance must be calibrated first. {hint}"

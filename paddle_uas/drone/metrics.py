@@ -23,7 +23,7 @@ def ssim(output: np.ndarray, target: np.ndarray) -> float:
 
 
 def ms_ssim(output: np.ndarray, target: np.ndarray) -> float:
-    """As many of the five scales as the window fits in (four at 128 pixels), with their weights rescaled to sum to 1."""
+    """As many of the five scales as the window fits in (four at 128 pixels), their weights rescaled to sum to 1."""
     weights = _SCALE_WEIGHTS[: int(np.log2(min(target.shape[1:]) / _WINDOW)) + 1]
     result = 1.0
     for scale, weight in enumerate(weights / weights.sum()):

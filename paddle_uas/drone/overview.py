@@ -33,7 +33,9 @@ class Overview:
 
     def cells_of(self, box: Box) -> Box:
         top, left = box.top // self.cell, box.left // self.cell
-        return Box(top, left, -(-(box.top + box.height) // self.cell) - top, -(-(box.left + box.width) // self.cell) - left)
+        return Box(
+            top, left, -(-(box.top + box.height) // self.cell) - top, -(-(box.left + box.width) // self.cell) - left
+        )
 
 
 def cell_size(shape: tuple[int, int]) -> int:

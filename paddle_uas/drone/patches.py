@@ -46,8 +46,14 @@ class Patch:
 
 def blocks(shape: tuple[int, int], window: int) -> list[Box]:
     """Equal blocks of ground, at least 1.4 windows wide where the raster allows. No window crosses their borders."""
-    rows, columns = (np.linspace(0, size, max(1, int(size / (1.4 * window))) + 1).astype(int).tolist() for size in shape)
-    return [Box(top, left, bottom - top, right - left) for top, bottom in pairwise(rows) for left, right in pairwise(columns)]
+    rows, columns = (
+        np.linspace(0, size, max(1, int(size / (1.4 * window))) + 1).astype(int).tolist() for size in shape
+    )
+    return [
+        Box(top, left, bottom - top, right - left)
+        for top, bottom in pairwise(rows)
+        for left, right in pairwise(columns)
+    ]
 
 
 def find_patches(

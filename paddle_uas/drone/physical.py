@@ -20,20 +20,30 @@ class _Plan:
         scene = read_scene(model.graphs["light"], overview)
         lift = log_gains(scene, overview)
         self.shaded = lift.any(0)
-        self.gains = np.exp(fill(lift, overview.valid))  # carried on past the edge of the data, or that edge would get a dark rim
-        self.water = (request.water.cells.astype(np.float32) if request.water else scene[features.WATER]) * overview.valid
+        self.gains = np.exp(
+            fill(lift, overview.valid)
+        )  # carried on past the edge of the data, or that edge would get a dark rim
+        self.water = (
+            request.water.cells.astype(np.float32) if request.water else scene[features.WATER]
+        ) * overview.valid
         self.water = fill(self.water[None], overview.valid)
         self.near_water = grow((self.water[0] > 0.5) & overview.valid, 2)
         trust = np.clip(2 * scene[features.CALM] - 1, 0, 1) ** 2 * (self.water[0] > 0.5) * overview.valid
         if not trust.any():  # glint everywhere: the darkest of it is the best there is
             trust = (self.water[0] > 0.5) & overview.valid
-            trust = trust & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][trust], 0.1)) if trust.any() else trust
+            trust = (
+                trust & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][trust], 0.1)) if trust.any() else trust
+            )
         self.expected = fill(features.log(overview.floor) + lift, 0.3 * trust.astype(np.float32))
 
     def _deglint(self, tile: Tile, quality: np.ndarray) -> None:
         enlarge, box, image = self.overview.enlarge, tile.box, tile.image
         expected, water = enlarge(self.expected, box), enlarge(self.water, box)[0]
-        allowed = tile.valid & (self.request.water.pixels(box) if self.request.water else enlarge(self.near_water[None].astype(np.float32), box)[0] > 0.5)
+        allowed = tile.valid & (
+            self.request.water.pixels(box)
+            if self.request.water
+            else enlarge(self.near_water[None].astype(np.float32), box)[0] > 0.5
+        )
         pixels = features.glint_input(image, tile.valid, expected, water)
         if not (allowed & (np.maximum(pixels[GREEN], pixels[NIR]) > np.log(_SUSPECT))).any():
             return
@@ -41,7 +51,11 @@ class _Plan:
         glint = allowed & (answer[features.GLINT] > 0.5)
         expected = np.exp(answer[: len(BANDS)] + expected)
         np.copyto(image, expected, where=glint)
-        np.copyto(quality, np.where(answer[features.RETAINED] < 0.5, np.uint8(Quality.FILLED), np.uint8(Quality.GLINT_REMOVED)), where=glint)
+        np.copyto(
+            quality,
+            np.where(answer[features.RETAINED] < 0.5, np.uint8(Quality.FILLED), np.uint8(Quality.GLINT_REMOVED)),
+            where=glint,
+        )
 
     def __call__(self, tile: Tile) -> Correction | None:
         cells = self.overview.cells_of(tile.box).grown(1, self.shaded.shape).slices

@@ -55,7 +55,9 @@ class Outline:
         if raster.crs:
             corners = np.array([point for shape in self._shapes for point in shape["coordinates"][0]])
             if crs.is_geographic and (np.abs(corners) > (360, 90)).any():
-                raise UserError(f"{path} is not in longitude and latitude, and names no other CRS. Save it as EPSG:4326.")
+                raise UserError(
+                    f"{path} is not in longitude and latitude, and names no other CRS. Save it as EPSG:4326."
+                )
             try:
                 self._shapes = warp.transform_geom(crs, raster.crs, self._shapes)
             except Exception as error:  # GDAL's error classes are private to rasterio

@@ -98,7 +98,9 @@ def reading(path: object) -> Iterator[None]:
     try:
         yield
     except RasterioError as error:
-        raise UserError(f"Cannot read {path}; it is damaged, cut short or not a GeoTIFF: {error.__cause__ or error}") from None
+        raise UserError(
+            f"Cannot read {path}; it is damaged, cut short or not a GeoTIFF: {error.__cause__ or error}"
+        ) from None
 
 
 def open_dataset(path: Path, pictures: bool = False) -> Any:
@@ -132,11 +134,17 @@ class FileRaster(Raster):
             self.shape, self.crs, self.transform = first.shape, first.crs, first.transform
             self.striped = first.block_shapes[0][1] >= first.width
             if first.width * first.height > MAX_PIXELS or max(first.shape) > MAX_SIDE or first.count > MAX_BANDS:
-                raise UserError(f"{self.name} is past the limit of 20 gigapixels, {MAX_SIDE} a side or {MAX_BANDS} bands.")
+                raise UserError(
+                    f"{self.name} is past the limit of 20 gigapixels, {MAX_SIDE} a side or {MAX_BANDS} bands."
+                )
             for path, other in zip(paths, self.datasets, strict=True):
                 slack = 1e-3 * min(first.res)
-                if (other.shape, other.crs) != (first.shape, first.crs) or not np.allclose(other.bounds, first.bounds, 0, slack):
-                    raise UserError(f"{path} is on another grid than {paths[0]}. Export all bands with the same settings.")
+                if (other.shape, other.crs) != (first.shape, first.crs) or not np.allclose(
+                    other.bounds, first.bounds, 0, slack
+                ):
+                    raise UserError(
+                        f"{path} is on another grid than {paths[0]}. Export all bands with the same settings."
+                    )
                 if set(other.dtypes) != {first.dtypes[0]}:
                     raise UserError(f"{path} holds {other.dtypes[-1]}, but the first band holds {first.dtypes[0]}.")
             if len(paths) == 1:
@@ -145,15 +153,21 @@ class FileRaster(Raster):
                 self._masked = [first] if first.mask_flag_enums[0] == [MaskFlags.per_dataset] else []
             else:
                 self.sources = [(dataset, 1) for dataset in self.datasets]
-                self.labels = [split_name(path.stem)[0] or _label(d, 1) for path, d in zip(paths, self.datasets, strict=True)]
+                self.labels = [
+                    split_name(path.stem)[0] or _label(d, 1) for path, d in zip(paths, self.datasets, strict=True)
+                ]
                 # A stack has one nodata value and one mask, so band files that disagree have theirs read as masks.
                 same = len({str(dataset.nodata) for dataset in self.datasets}) == 1
-                self._masked = [d for d in self.datasets if d.count > 1 or not same or MaskFlags.per_dataset in d.mask_flag_enums[0]]
+                self._masked = [
+                    d for d in self.datasets if d.count > 1 or not same or MaskFlags.per_dataset in d.mask_flag_enums[0]
+                ]
                 bands = None if all(label in BANDS for label in self.labels) else bands
             self.has_mask = bool(self._masked)
             tagged = self.per_band("scales"), self.per_band("offsets")
             nodata = self.per_band("nodatavals")
-            self.layout = find_layout(self.name, *self._sample(), self.labels, nodata, tagged, bands, scale, may_be_bright)
+            self.layout = find_layout(
+                self.name, *self._sample(), self.labels, nodata, tagged, bands, scale, may_be_bright
+            )
             self._open = stack.pop_all()
 
     def per_band(self, attribute: str) -> list[Any]:
@@ -199,7 +213,9 @@ def find_rasters(inputs: Sequence[PathLike], without: Path | None = None) -> dic
     for given in map(Path, inputs):
         paths = [given]
         if given.is_dir():
-            paths = [p for p in visible_files(given) if p.suffix.lower() in SUFFIXES and not p.stem.endswith(QUALITY_ENDING)]
+            paths = [
+                p for p in visible_files(given) if p.suffix.lower() in SUFFIXES and not p.stem.endswith(QUALITY_ENDING)
+            ]
             if without and given.resolve() in without.resolve().parents:
                 paths = [path for path in paths if without.resolve() not in path.resolve().parents]
             if not paths:

@@ -40,7 +40,9 @@ class Outcome:
         lit = after[:, after.any(0)]
         white = max(2.5 * float(np.median(lit)), float(np.quantile(lit, 0.98))) if lit.size else 1
         pictures = [true_colour(image, white) for image in (before, after)]
-        return grid([[picture] for picture in pictures] if before.shape[2] > 1.5 * before.shape[1] else [pictures], gap=8)
+        return grid(
+            [[picture] for picture in pictures] if before.shape[2] > 1.5 * before.shape[1] else [pictures], gap=8
+        )
 
 
 def stream(raster: Raster, corrector: Corrector, request: Request, sink: Sink, progress: bool = False) -> Outcome:
@@ -68,9 +70,15 @@ def stream(raster: Raster, corrector: Corrector, request: Request, sink: Sink, p
         return _Done(stored, quality, counts, np.concatenate([before, after]))
 
     total = Counter[str]()
-    with tqdm(total=4 * len(boxes(raster)), disable=None if progress else True, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+    with tqdm(
+        total=4 * len(boxes(raster)),
+        disable=None if progress else True,
+        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+    ) as bar:
         correct = corrector.plan(survey(raster, bar.update), request)
-        for box, done in map_tiles(raster, work, corrector.margin, lambda: bar.update(3)):  # about three times the survey's work
+        for box, done in map_tiles(
+            raster, work, corrector.margin, lambda: bar.update(3)
+        ):  # about three times the survey's work
             sink(box, done.stored, done.quality)
             total.update(done.counts)
             rows, columns = Box(box.top // shrink, box.left // shrink, *done.before_and_after.shape[1:]).slices

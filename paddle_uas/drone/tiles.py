@@ -42,7 +42,9 @@ def map_tiles(
 ) -> Iterator[tuple[Box, Result]]:
     def run(job: tuple[Box, Stored]) -> tuple[Box, Result]:
         core, (stored, mask) = job
-        return core, work(Tile(raster.shape, core, core.grown(margin, raster.shape), stored, *raster.layout.decode(stored, mask)))
+        return core, work(
+            Tile(raster.shape, core, core.grown(margin, raster.shape), stored, *raster.layout.decode(stored, mask))
+        )
 
     for result in thread_map(run, ((core, raster.stored(core.grown(margin, raster.shape))) for core in boxes(raster))):
         yield result

@@ -23,7 +23,9 @@ class Batches(paddle.io.Dataset):
 
     def __init__(self, dataset: Dataset, batch_size: int, seed: int, ranks: Ranks) -> None:
         if batch_size % ranks.count:
-            raise UserError(f"batch_size {batch_size} is shared among {ranks.count} ranks, so must be a multiple of that.")
+            raise UserError(
+                f"batch_size {batch_size} is shared among {ranks.count} ranks, so must be a multiple of that."
+            )
         self.dataset, self.batch_size, self.seed, self.ranks = dataset, batch_size, seed, ranks
         self.per_epoch = -(-len(dataset) // batch_size)
 
@@ -40,7 +42,9 @@ class Batches(paddle.io.Dataset):
             for place, index in self.indices(step).items()
         ]
         if len({tuple(array.shape for array in sample.values()) for sample in samples}) > 1:
-            raise UserError("The transforms give samples of different sizes. End them with RandomPaddingCrop or Resize.")
+            raise UserError(
+                "The transforms give samples of different sizes. End them with RandomPaddingCrop or Resize."
+            )
         return {key: np.stack([sample[key] for sample in samples]) for key in samples[0]}
 
     def stream(self, steps: range, workers: int) -> Generator[Batch, None, None]:

@@ -58,6 +58,16 @@ def discard(folder: Path) -> None:
     shutil.rmtree(folder.rename(doomed))
 
 
+def _renamed(state: dict[str, Any], old_to_new: dict[str, str], old_joint: str, new_joint: str) -> dict[str, Any]:
+    """Optimizer state is stored as `layer.weight/moment1_0`, since Paddle's own names depend on how it was built."""
+    return {
+        new + new_joint + key.removeprefix(old + old_joint): value
+        for old, new in old_to_new.items()
+        for key, value in state.items()
+        if key.startswith(old + old_joint)
+    }
+
+
 def _write(folder: Path, config: Config, progress: Progress, network: paddle.nn.Layer) -> None:
     write_arrays(folder / WEIGHTS_FILE, network.state_dict())
     config.write(folder / CONFIG_FILE)
@@ -72,7 +82,8 @@ def save_best(run: Path, config: Config, progress: Progress, network: paddle.nn.
 def save(run: Path, config: Config, progress: Progress, network: paddle.nn.Layer, optimizer: Any) -> None:
     with atomic(run / f"iter_{progress.step}") as folder:
         _write(folder, config, progress, network)
-        write_arrays(folder / _OPTIMIZER_FILE, optimizer.state_dict())
+        names = {parameter.name: name for name, parameter in network.named_parameters()}
+        write_arrays(folder / _OPTIMIZER_FILE, _renamed(optimizer.state_dict(), names, "_", "/"))
     for old in checkpoints(run)[: -config.keep_checkpoint_max]:
         discard(old)
 
@@ -87,5 +98,7 @@ def restore(folder: Path, config: Config, network: paddle.nn.Layer, optimizer: A
             "or start a new run from its weights with --opts model.pretrained=..."
         )
     load_weights(network, folder / WEIGHTS_FILE)
-    optimizer.set_state_dict({k: paddle.to_tensor(v) for k, v in read_arrays(folder / _OPTIMIZER_FILE).items()})
+    names = {name: parameter.name for name, parameter in network.named_parameters()}
+    state = _renamed(read_arrays(folder / _OPTIMIZER_FILE), names, "/", "_")
+    optimizer.set_state_dict({key: paddle.to_tensor(value) for key, value in state.items()})
     return progress

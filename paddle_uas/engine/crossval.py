@@ -64,7 +64,11 @@ def cross_validate(
         raise UserError("--folds must be at least 2.")
     if len({config.task for config in configs.values()}) > 1:
         raise UserError("Configs in one table must have the same task.")
-    jobs = [(name, fold_config(config, k, folds), folder / name / f"fold_{k}") for k in range(folds) for name, config in configs.items()]
+    jobs = [
+        (name, fold_config(config, k, folds), folder / name / f"fold_{k}")
+        for k in range(folds)
+        for name, config in configs.items()
+    ]
     for name, config, run in jobs[share[0] - 1 :: share[1]]:
         if not _finished(config, run):
             log.info(f"{name}, {run.name}")

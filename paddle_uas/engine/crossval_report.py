@@ -48,7 +48,9 @@ def write_report(results: Results, folder: Path) -> str:
         for offset, part, colour in ((-0.18, "train", "lightsteelblue"), (0.18, "test", "sandybrown")):
             values = [[fold[part][metric] for fold in folds] for folds in results.values()]
             style = {"patch_artist": True, "boxprops": {"facecolor": colour}, "medianprops": {"color": "black"}}
-            handles.append(axes.boxplot(values, positions=np.arange(len(values)) + offset, widths=0.3, **style)["boxes"][0])
+            handles.append(
+                axes.boxplot(values, positions=np.arange(len(values)) + offset, widths=0.3, **style)["boxes"][0]
+            )
             handles[-1].set_label(part)
         axes.set_xticks(range(len(results)), list(results))
         return handles

@@ -3,15 +3,18 @@
 from pathlib import Path
 
 from paddle_uas.datasets.base import Dataset
+from paddle_uas.datasets.sky import SkyDataset
 from paddle_uas.engine.build import build_dataset, default_split
 from paddle_uas.engine.config import Config
 from paddle_uas.engine.devices import select_device
-from paddle_uas.engine.tasks import task_for
+from paddle_uas.engine.tasks import segment, task_for
 from paddle_uas.engine.tasks.base import Report
 from paddle_uas.engine.weights import load_weights
+from paddle_uas.errors import UserError
 from paddle_uas.files import PathLike, write_json
 from paddle_uas.pictures import write_png
 from paddle_uas.runtime import load_model
+from paddle_uas.sky.segmenter import ratio_scorer
 
 
 def load_split(config: Config, split: str | None) -> Dataset:
@@ -31,6 +34,12 @@ def evaluate_weights(config: Config, weights: Path, dataset: Dataset, device: st
 def evaluate_export(config: Config, model: PathLike, dataset: Dataset, runtime: str | None = None) -> Report:
     task = task_for(config)
     return task.evaluate(load_model(model, runtime, [task.kind]), dataset)
+
+
+def evaluate_ratio(dataset: Dataset) -> Report:
+    if not isinstance(dataset, SkyDataset):
+        raise UserError("--method ratio scores sky images only.")
+    return segment.score(ratio_scorer, dataset)
 
 
 def describe(report: Report, dataset: Dataset) -> str:

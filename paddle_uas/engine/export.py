@@ -62,7 +62,7 @@ def verify(eager: Model, folder: Path, runtime: str) -> float:
             if gap > TOLERANCE:
                 raise UserError(
                     f"Nothing was exported: in the {runtime} runtime the graph '{name}' differs from the eager model "
-                    f"by {gap:.2g}, and the tolerance is {TOLERANCE}. The network may use an operator that it gets wrong."
+                    f"by {gap:.2g}, and the tolerance is {TOLERANCE}. It may get one of the operators wrong."
                 )
             worst = max(worst, gap)
     return worst

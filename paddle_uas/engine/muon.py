@@ -36,7 +36,9 @@ class _Muon(paddle.optimizer.AdamW):
         matrix = (gradient + 0.9 * momentum).reshape([weight.shape[0], -1])
         # At this scale an update is as large as Adam's, so one learning rate serves both.
         step = 0.2 * max(matrix.shape) ** 0.5 * self.get_lr()
-        weight.scale_(1 - self.get_lr() * self._matrix_decay).subtract_(step * orthogonalise(matrix).reshape(weight.shape))
+        weight.scale_(1 - self.get_lr() * self._matrix_decay).subtract_(
+            step * orthogonalise(matrix).reshape(weight.shape)
+        )
 
 
 @manager.OPTIMIZERS.add_component

@@ -20,6 +20,7 @@ from paddle_uas.engine.devices import Ranks, select_device
 from paddle_uas.engine.journal import Journal
 from paddle_uas.engine.tasks import task_for
 from paddle_uas.errors import UserError
+from paddle_uas.files import remove_abandoned
 
 log = logging.getLogger(__name__)
 _SCALER_STATE = ("scale", "incr_count", "decr_count")
@@ -74,7 +75,8 @@ class Trainer:
         paddle.seed(int(np.random.default_rng([self.config.seed, 2, step, self.ranks.rank]).integers(1 << 31)))
         self.optimizer.set_lr(self.rate(step))
         losses = self.backward(batch)
-        self.scaler.step(self.optimizer)
+        with paddle.utils.unique_name.guard():  # the first step names the optimizer's state
+            self.scaler.step(self.optimizer)
         self.scaler.update()
         self.optimizer.clear_grad()
         self.progress.step += 1
@@ -96,11 +98,11 @@ class Trainer:
     def _checkpoint(self, run: Path, journal: Journal) -> None:
         progress, monitor = self.progress, self.task.monitor
         report = self.task.evaluate(self.task.eager(self.network), self.validation, baselines=False)
-        self.network.train()
         value = report.metrics[monitor]
         if not math.isfinite(value) or not all(paddle.isfinite(p).all() for p in self.network.parameters()):
             raise self._diverged("The weights stopped being finite")
         journal.report(progress.step, report)
+        self.network.train()  # only now: drawing runs the network, and must not move its running statistics
         if self.amp:
             progress.loss_scale = {key: float(self.scaler.state_dict()[key]) for key in _SCALER_STATE}
         if progress.best_value is None or value <= progress.best_value or not (run / checkpoints.BEST).exists():
@@ -118,6 +120,7 @@ class Trainer:
             )
         self.ranks.wait()
         if self.ranks.rank == 0:
+            remove_abandoned(run)
             for folder in earlier:
                 checkpoints.discard(folder)
             self.config.write(run / checkpoints.CONFIG_FILE)
@@ -133,8 +136,9 @@ class Trainer:
         journal = Journal(run, progress.step, use_vdl) if leader else None
         if leader:
             log.info(
-                f"Training on {self.batches.dataset.description} ({len(self.batches.dataset)} samples) for {self.iters} "
-                f"steps of {config.batch_size}, on {self.ranks.count} x {self.device}. Curves: visualdl --logdir {run}"
+                f"Training on {self.batches.dataset.description} ({len(self.batches.dataset)} samples) "
+                f"for {self.iters} steps of {config.batch_size}, on {self.ranks.count} x {self.device}. "
+                f"Curves: visualdl --logdir {run}"
             )
         self.network.train()
         recent, since = [], time.perf_counter()

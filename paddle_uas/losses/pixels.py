@@ -28,7 +28,9 @@ class PixelBCELoss(PixelLoss):
     """Each value is read as a probability, so a target outside 0 to 1 counts as the nearer end."""
 
     def errors(self, output: Tensor, target: Tensor) -> Tensor:
-        return F.binary_cross_entropy(paddle.clip(output, _EPSILON, 1 - _EPSILON), paddle.clip(target, 0, 1), reduction="none")
+        return F.binary_cross_entropy(
+            paddle.clip(output, _EPSILON, 1 - _EPSILON), paddle.clip(target, 0, 1), reduction="none"
+        )
 
 
 @manager.LOSSES.add_component

@@ -14,7 +14,6 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional as F
 
-
 FAST_CPU_KERNELS = True
 
 
@@ -34,7 +33,9 @@ def resize_like(x: Tensor, other: Tensor) -> Tensor:
     if _eager_cpu(x):
         if x.shape[2:] == size:
             return x
-        rows, columns = (paddle.to_tensor(_bilinear_matrix(*sides), place=x.place) for sides in zip(x.shape[2:], size, strict=True))
+        rows, columns = (
+            paddle.to_tensor(_bilinear_matrix(*sides), place=x.place) for sides in zip(x.shape[2:], size, strict=True)
+        )
         return paddle.matmul(rows, paddle.matmul(x, columns, transpose_y=True))
     if not all(isinstance(side, int) and side > 0 for side in size):  # an export with a free size
         size = paddle.shape(other)[2:].astype("int32")

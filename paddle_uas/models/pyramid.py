@@ -14,7 +14,12 @@ class PyramidEncoder(nn.Layer):
     """One stage for each of `widths`, with `blocks` residual blocks. The first shrinks by `stride`, the rest by 2."""
 
     def __init__(
-        self, in_channels: PositiveInt, widths: list[PositiveInt], blocks: list[int], stride: PositiveInt = 4, norm: bool = True
+        self,
+        in_channels: PositiveInt,
+        widths: list[PositiveInt],
+        blocks: list[int],
+        stride: PositiveInt = 4,
+        norm: bool = True,
     ) -> None:
         super().__init__()
         self.feat_channels = widths
@@ -36,10 +41,14 @@ class PyramidDecoder(nn.Layer):
     With `context`, the mean of the coarsest map is added first, so that every pixel knows the whole image.
     """
 
-    def __init__(self, in_channels: list[int], out_channels: PositiveInt, context: bool = False, norm: bool = True) -> None:
+    def __init__(
+        self, in_channels: list[int], out_channels: PositiveInt, context: bool = False, norm: bool = True
+    ) -> None:
         super().__init__()
         self.context = Conv(in_channels[-1], in_channels[-1], 1) if context else None
-        self.narrow = nn.LayerList([conv_unit(in_channels[i + 1], c, 1, norm=norm, relu=False) for i, c in enumerate(in_channels[:-1])])
+        self.narrow = nn.LayerList(
+            [conv_unit(in_channels[i + 1], c, 1, norm=norm, relu=False) for i, c in enumerate(in_channels[:-1])]
+        )
         self.mix = nn.LayerList([conv_unit(c, c, norm=norm) for c in in_channels[:-1]])
         self.out = Conv(in_channels[0], out_channels, 1)
         soften(self.out)

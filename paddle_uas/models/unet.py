@@ -33,7 +33,7 @@ class UNetEncoder(nn.Layer):
 
 @HEADS.add_component
 class UNetDecoder(nn.Layer):
-    """A transposed convolution, concatenation and two convolutions a stage; the last stage has a third, to the bands."""
+    """A transposed convolution, concatenation and two convolutions a stage; the last has a third, to the bands."""
 
     def __init__(self, in_channels: list[int]) -> None:
         super().__init__()
@@ -53,35 +53,36 @@ class UNetDecoder(nn.Layer):
 class CorrectionUNet(nn.Layer):
     """Maps scaled reflectance to scaled reflectance between 0 and 1.
 
-    Glint is up to 50 times as bright as water. The network takes the logarithm first, in place of clipping it.
-    From random weights it learns to paint water flat; `identity_start` makes it begin by copying its input.
+    Glint is up to 50 times as bright as water, so the network takes the logarithm first.
+    From random weights it learns to paint water flat; with `detail_start` it begins by passing the ripple through.
     What is fitted on the training data travels with the weights, in buffers: see `Manifest`.
     """
 
-    def __init__(self, backbone: nn.Layer, head: Head, identity_start: bool = False) -> None:
+    def __init__(self, backbone: nn.Layer, head: Head, detail_start: bool = False) -> None:
         super().__init__()
         self.backbone, self.head = backbone, head(backbone.feat_channels)
-        if identity_start:
-            self._start_as_identity()
+        if detail_start:
+            self._start_with_detail()
         for name, length in (("divisors", len(BANDS)), ("mean_target", len(BANDS)), ("window", 1)):
             self.register_buffer(name, paddle.ones([length]))
 
-    def _start_as_identity(self) -> None:
-        """Five channels carry the bands along the top skip connection, negated so that ReLU cuts glint off."""
+    def _start_with_detail(self) -> None:
+        """Five channels take each band along the top skip connection, high-pass it, and cut it off at about 10 %."""
         bands, width = np.arange(len(BANDS)), self.backbone.feat_channels[0]
         if width < len(bands):
-            raise UserError(f"identity_start needs a width of at least {len(bands)}.")
+            raise UserError(f"detail_start needs a width of at least {len(bands)}.")
+        copy = np.pad([[1.0]], 1)
         encoder, decoder = self.backbone.stages[0], self.head.blocks[0]
-        for conv, first_input, gain, bias in (
-            (encoder[0][0], 0, -1, 0.8),
-            (encoder[1][0], 0, 1, 0),
-            (decoder[0][0], width, 1, 0),
-            (decoder[1][0], 0, 1, 0),
-            (self.head.out, 0, -2, 1.6),
+        for conv, first_input, kernel, bias in (
+            (encoder[0][0], 0, -2 * copy, 1.6),  # negated, so that ReLU flattens glint
+            (encoder[1][0], 0, copy, 0),
+            (decoder[0][0], width, 4 * (copy - 1 / 9), 0.8),
+            (decoder[1][0], 0, -copy, 1.6),
+            (self.head.out, 0, np.full((1, 1), 0.2), -0.16),
         ):
             weights, biases = conv.weight.numpy(), conv.bias.numpy()
-            weights[bands], biases[bands] = 0.05 * weights[bands], bias
-            weights[bands, first_input + bands, weights.shape[2] // 2, weights.shape[3] // 2] = gain
+            weights[bands, : len(bands) if conv is self.head.out else None] = 0
+            weights[bands, first_input + bands], biases[bands] = kernel, bias
             conv.weight.set_value(weights)
             conv.bias.set_value(biases)
 

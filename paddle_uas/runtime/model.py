@@ -32,7 +32,9 @@ def probe(files: GraphFiles, batch: int = 1, free_size: int = 64) -> np.ndarray:
     """A fixed input with both large patches and fine noise, for comparing runtimes."""
     rng = np.random.default_rng(0)
     channels, height, width = (free_size if size < 0 else size for size in files.input_shape)
-    patches = rng.random((batch, channels, 4, 4))[:, :, np.arange(height) * 4 // height][..., np.arange(width) * 4 // width]
+    patches = rng.random((batch, channels, 4, 4))[:, :, np.arange(height) * 4 // height][
+        ..., np.arange(width) * 4 // width
+    ]
     return np.ascontiguousarray(0.8 * patches + 0.2 * rng.random(patches.shape), np.float32)
 
 
@@ -94,4 +96,6 @@ def _load(folder: Path, runtime: str | None, _stamp: tuple[int, int]) -> Model:
     manifest = Manifest.read(folder)
     graphs = {name: _load_graph(folder, files, runtime) for name, files in manifest.graphs.items()}
     paths = (folder / str(files.onnx or files.paddle_params) for files in manifest.graphs.values())
-    return Model(manifest, graphs, hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest())
+    return Model(
+        manifest, graphs, hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest()
+    )

@@ -28,7 +28,9 @@ def import_paddle() -> Any:
     _choose_blas_kernels()
     os.environ.setdefault("GLOG_minloglevel", "2")
     os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")  # TF32 would put fp32 results outside the export's tolerance
-    warnings.filterwarnings("ignore", message=r"No ccache found|When training, we now always track|\s*Non compatible API")
+    warnings.filterwarnings(
+        "ignore", message=r"No ccache found|When training, we now always track|\s*Non compatible API"
+    )
     try:
         import paddle
     except ModuleNotFoundError as error:

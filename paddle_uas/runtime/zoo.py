@@ -1,5 +1,6 @@
 """Where the shipped models are."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from paddle_uas.files import PathLike
 from paddle_uas.runtime.manifest import FILE_NAME
 
 
+@cache
 def shipped() -> dict[str, Path]:
     root = Path(str(files("paddle_uas.pretrained")))
     return {path.parent.name: path.parent for path in sorted(root.glob(f"*/{FILE_NAME}"))}

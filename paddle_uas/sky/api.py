@@ -54,7 +54,11 @@ class Segmenter:
 
 
 def make_segmenter(
-    model: PathLike | None, method: str, circle: str | Sequence[float], mask: PathLike | np.ndarray | None, runtime: str | None
+    model: PathLike | None,
+    method: str,
+    circle: str | Sequence[float],
+    mask: PathLike | np.ndarray | None,
+    runtime: str | None,
 ) -> Segmenter:
     if method not in METHODS:
         raise unknown("method", method, METHODS)

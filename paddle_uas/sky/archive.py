@@ -55,7 +55,9 @@ class Tally:
 
 def _is_result(path: Path, owners: dict[Path, bool]) -> bool:
     """Whether `path` is something that an earlier run wrote, in any output folder."""
-    candidates = [path.parent] if path.name == PLOT else [folder.parent for folder in path.parents if folder.name in _FOLDERS]
+    candidates = (
+        [path.parent] if path.name == PLOT else [folder.parent for folder in path.parents if folder.name in _FOLDERS]
+    )
     return any(owners.setdefault(folder, (folder / ledger.FILE_NAME).exists()) for folder in candidates)
 
 
@@ -93,7 +95,9 @@ def _process(segmenter: Segmenter, output: Output, path: Path, entry: Entry) -> 
         note = ledger.printable(str(error))
         for stale in (output.mask(entry), output.overlay(entry)):
             stale.unlink(missing_ok=True)
-        return Entry(entry.source, entry.image, entry.stem, note=note if str(path) in str(error) else f"{entry.image}: {note}")
+        return Entry(
+            entry.source, entry.image, entry.stem, note=note if str(path) in str(error) else f"{entry.image}: {note}"
+        )
     if output.masks:
         write_bytes(output.mask(entry), cv2.imencode(".png", result.mask)[1].tobytes())
     if output.overlays:
@@ -112,7 +116,11 @@ def _write_table(book: Ledger, folder: Path) -> None:
 
 
 def _write_plot(book: Ledger, folder: Path) -> None:
-    points = [(entry.time, entry.cloud_fraction) for entry in book.results() if entry.time and entry.cloud_fraction is not None]
+    points = [
+        (entry.time, entry.cloud_fraction)
+        for entry in book.results()
+        if entry.time and entry.cloud_fraction is not None
+    ]
     if len(points) < 2:
         (folder / PLOT).unlink(missing_ok=True)
         return
@@ -135,7 +143,9 @@ def segment_archive(segmenter: Segmenter, inputs: Sequence[Path], output: Output
     """Frames that the folder already holds, unchanged, are skipped. An unreadable frame is logged and noted."""
     frames, folder = find_frames(inputs), output.folder
     if any((folder / name).resolve() in path.parents for name in _FOLDERS for path in frames):
-        raise UserError(f"Some images are in {folder / 'masks'} or {folder / 'overlays'}, where results go. Choose another -o.")
+        raise UserError(
+            f"Some images are in {folder / 'masks'} or {folder / 'overlays'}, where results go. Choose another -o."
+        )
     if not (folder / ledger.FILE_NAME).exists():
         refuse_existing((folder / name for name in (TABLE, PLOT, *_FOLDERS)), output.overwrite)
     tally = Tally(found=len(frames))

@@ -72,13 +72,13 @@ def _circle_at(grey: np.ndarray, border: float, threshold: float) -> Circle | No
         return None
     # A lens cuts the light off. Vignetting, the moon's halo and a lit cloud fade out instead.
     distance = circle.distance(grey.shape)
-    inside, outside, beyond = (
-        grey[(distance > near) & (distance < far)] for near, far in ((0.86, 0.94), (1.03, 1.08), (1.03, 9))
-    )
+    rings = (0.7, 0.78), (0.86, 0.94), (1.03, 1.08), (1.03, 9)
+    further_in, inside, outside, beyond = (grey[(distance > near) & (distance < far)] for near, far in rings)
     if not inside.size or not outside.size:
         return None
     step = np.median(inside) - border
-    sharp = step >= 4 and np.median(outside) - border < 0.3 * step and np.quantile(beyond, 0.75) - border < 0.3 * step
+    sharp = step >= max(4, 0.55 * (np.median(further_in) - border))
+    sharp = sharp and np.median(outside) - border < 0.3 * step and np.quantile(beyond, 0.75) - border < 0.3 * step
     return circle if sharp else None
 
 

@@ -71,7 +71,9 @@ def _eight_bit(array: np.ndarray) -> np.ndarray:
         return (array >> 8).astype(np.uint8)
     if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
         return np.rint(array * 255).astype(np.uint8)
-    raise UserError(f"An image must be uint8, uint16, or float from 0 to 1; this one is {array.dtype} with other values.")
+    raise UserError(
+        f"An image must be uint8, uint16, or float from 0 to 1; this one is {array.dtype} with other values."
+    )
 
 
 def frame_from_array(array: np.ndarray, shape: tuple[int, int] | None = None, time: datetime | None = None) -> Frame:

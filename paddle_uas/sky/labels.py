@@ -19,7 +19,9 @@ def read_labels(path: Path, shape: tuple[int, int], values: ValueMap | None = No
     """Without `values`, a mask is 0 for sky and either 1 or 255 for cloud. In a JPEG the nearest value counts."""
     grey = read_grey(path)
     if grey.shape != shape:
-        raise UserError(f"{path} is {grey.shape[1]} x {grey.shape[0]} pixels, but its image is {shape[1]} x {shape[0]}.")
+        raise UserError(
+            f"{path} is {grey.shape[1]} x {grey.shape[0]} pixels, but its image is {shape[1]} x {shape[0]}."
+        )
     with opened(path) as image:
         lossy = image.format == "JPEG"
     counts = np.bincount(grey.ravel(), minlength=256)

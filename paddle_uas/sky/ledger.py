@@ -60,7 +60,9 @@ class Ledger:
         if known := self._find("source", source):
             return known
         twin = self._find("image", name)
-        if twin and twin.stamp == stamp and not Path(twin.source.decode(errors="surrogateescape")).exists():  # it has moved
+        if (
+            twin and twin.stamp == stamp and not Path(twin.source.decode(errors="surrogateescape")).exists()
+        ):  # it has moved
             self._database.execute("UPDATE frames SET source = ? WHERE source = ?", (source, twin.source))
             return twin._replace(source=source)
         for parent in path.parents[len(PurePosixPath(name).parts) - 1 :]:

@@ -13,7 +13,8 @@ from paddle_uas.datasets.swinyseg import SWINySEG, split_names
 
 
 @pytest.mark.parametrize(
-    ("subset", "count", "first"), [("all", 1354, ["d0161_5", "d0839", "d0641_5"]), ("day", 1216, ["d0738"]), ("night", 138, ["n0062"])]
+    ("subset", "count", "first"),
+    [("all", 1354, ["d0161_5", "d0839", "d0641_5"]), ("day", 1216, ["d0738"]), ("night", 138, ["n0062"])],
 )
 def test_the_published_split(subset, count, first):
     test = split_names("published", subset)[1]
@@ -28,14 +29,21 @@ def test_by_date_shares_no_photo():
 
 @pytest.mark.parametrize("split", ["by_date", "published"])
 def test_checkpoints_are_chosen_on_photos_held_out_of_the_training_part(real_data, split):
-    train, val, test = ({image.stem for image, _ in SWINySEG(mode, 32, split=split).pairs} for mode in ("train", "val", "test"))
+    train, val, test = (
+        {image.stem for image, _ in SWINySEG(mode, 32, split=split).pairs} for mode in ("train", "val", "test")
+    )
     assert len(train) + len(val) + len(test) == len(train | val | test) == 6768
     assert not {name[:5] for name in train} & {name[:5] for name in val}
 
 
 @pytest.mark.parametrize(
     ("image", "mask"),
-    [("images/0001.png", "GTmaps/0001_GT.png"), ("images/0001.jpg", "masks/0001.png"), ("0001.png", "0001_GT.jpg"), ("a/1.jpg", "masks/a/1.png")],
+    [
+        ("images/0001.png", "GTmaps/0001_GT.png"),
+        ("images/0001.jpg", "masks/0001.png"),
+        ("0001.png", "0001_GT.jpg"),
+        ("a/1.jpg", "masks/a/1.png"),
+    ],
 )
 def test_folder_layouts(image, mask):
     for name, content in zip((image, mask), sky_image(np.random.default_rng(0), 40), strict=True):

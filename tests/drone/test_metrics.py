@@ -9,7 +9,9 @@ def wang(a, b):
     """SSIM and its contrast-structure term, straight from the formulas of Wang and others (2004)."""
     bell = np.exp(-(np.arange(-5, 6) ** 2) / (2 * 1.5**2))
     window = np.outer(bell, bell) / bell.sum() ** 2
-    ma, mb, aa, bb, ab = (np.stack([convolve2d(band, window, "valid") for band in x]) for x in (a, b, a * a, b * b, a * b))
+    ma, mb, aa, bb, ab = (
+        np.stack([convolve2d(band, window, "valid") for band in x]) for x in (a, b, a * a, b * b, a * b)
+    )
     structure = (2 * (ab - ma * mb) + 0.03**2) / (aa - ma**2 + bb - mb**2 + 0.03**2)
     return (structure * (2 * ma * mb + 0.01**2) / (ma**2 + mb**2 + 0.01**2)).mean(), structure.mean()
 

@@ -25,7 +25,9 @@ def manifest(folder="pairs"):
 
 def test_the_detector_finds_water_shadow_and_glint(pond):
     image, truth = pond
-    masks = Regions(survey(ArrayRaster(image))).masks(image, np.ones(image.shape[1:], bool), Box(0, 0, *image.shape[1:]))
+    masks = Regions(survey(ArrayRaster(image))).masks(
+        image, np.ones(image.shape[1:], bool), Box(0, 0, *image.shape[1:])
+    )
     water, ratio = truth[4] < 0.02, image[4] / truth[4]
     assert np.mean(masks.water == water) > 0.96
     assert masks.shadow[water & (ratio < 0.5)].mean() > 0.9
@@ -51,7 +53,9 @@ def test_cut_pairs_train_and_export(cli, write_raster):
     assert {"shadow", "glint"} <= {row["kind"] for row in rows}
     assert Path("pairs/contact_sheet.png").exists()
     with open_raster(Path("pairs", rows[0]["input"])) as patch:
-        np.testing.assert_array_equal(patch.read()[0], image[(..., *Box(int(rows[0]["row"]), int(rows[0]["column"]), 200, 200).slices)])
+        np.testing.assert_array_equal(
+            patch.read()[0], image[(..., *Box(int(rows[0]["row"]), int(rows[0]["column"]), 200, 200).slices)]
+        )
     owner = np.full(image.shape[1:], -1)
     for row in rows:
         for prefix in ("", "target_"):
@@ -60,7 +64,18 @@ def test_cut_pairs_train_and_export(cli, write_raster):
             ground[:] = int(row["fold"])
     assert "--overwrite" in cli("patches", "pond.tif", "-o", "pairs", status=2).err
 
-    cli("train", "-c", "unet_own_pairs", "--iters", 2, "--save_dir", "run", "--opts", "train_dataset.dataset_root=pairs", "model.backbone.width=2")
+    cli(
+        "train",
+        "-c",
+        "unet_own_pairs",
+        "--iters",
+        2,
+        "--save_dir",
+        "run",
+        "--opts",
+        "train_dataset.dataset_root=pairs",
+        "model.backbone.width=2",
+    )
     cli("export", "--model_path", "run", "--save_dir", "model", "--runtime", "onnx")
     clear_water = np.array([0.02, 0.042, 0.035, 0.034, 0.014])
     assert clear_water / yaml.safe_load(Path("model/deploy.yaml").read_text())["scale"] == pytest.approx(0.5, abs=0.05)
@@ -73,9 +88,27 @@ def test_own_masks_and_a_polygon(cli, write_raster):
     mask = np.zeros((600, 1200), np.uint8)
     mask[:, :300] = mask[:, 900:] = 255
     cv2.imwrite("shadow.png", mask)
-    Path("water.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [[[0, 0], [900, 0], [900, 600], [0, 600]]]}))
-    cli("patches", "pond.tif", "-o", "pairs", "--shadow-mask", "shadow.png", "--water", "water.geojson", "--folds", 1)
-    assert {(row["kind"], int(row["column"]) < 300, 300 <= int(row["target_column"]) <= 700) for row in manifest()} == {("shadow", True, True)}
+    cv2.imwrite("none.png", 0 * mask)
+    Path("water.geojson").write_text(
+        json.dumps({"type": "Polygon", "coordinates": [[[0, 0], [900, 0], [900, 600], [0, 600]]]})
+    )
+    cli(
+        "patches",
+        "pond.tif",
+        "-o",
+        "pairs",
+        "--shadow-mask",
+        "shadow.png",
+        "--glint-mask",
+        "none.png",
+        "--water",
+        "water.geojson",
+        "--folds",
+        1,
+    )
+    assert {(row["kind"], int(row["column"]) < 300, 300 <= int(row["target_column"]) <= 700) for row in manifest()} == {
+        ("shadow", True, True)
+    }
 
 
 def test_own_aligned_pairs_with_or_without_a_manifest(write_raster, pond):
@@ -99,7 +132,10 @@ def test_the_study_has_the_papers_116_pairs_and_no_pixel_in_two_folds(real_data)
 
 
 def test_simulated_pairs_hold_out_whole_blocks(frames):
-    train, val = ({piece.name for piece in SimulatedPairs(mode, 32, str(frames), folds=3).waters.ripples.pieces} for mode in ("train", "val"))
+    train, val = (
+        {piece.name for piece in SimulatedPairs(mode, 32, str(frames), folds=3).waters.ripples.pieces}
+        for mode in ("train", "val")
+    )
     assert train
     assert val
     assert not train & val

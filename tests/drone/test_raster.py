@@ -40,15 +40,31 @@ LAYOUTS = {
     "metashape alpha": (with_alpha(COUNTS, 65535), {"names": None}, {"bands": ORDER}),
     "metashape nodata": (holed(COUNTS, 65535), {"nodata": 65535}, {}),
     "metashape float": (holed(CLEAN, -32767), {"nodata": -32767, "names": None}, {"bands": "475,560,668,717,842"}),
-    "opendronemap": (with_alpha(CLEAN[[2, 1, 0, 4, 3]], 255), {"names": ["Red", "Green", "Blue", "NIR", "RedEdge", None]}, {}),
-    "tagged alpha": (with_alpha(COUNTS, 255), {"names": None, "colorinterp": [ColorInterp.gray] * 5 + [ColorInterp.alpha]}, {"bands": ORDER}),
+    "opendronemap": (
+        with_alpha(CLEAN[[2, 1, 0, 4, 3]], 255),
+        {"names": ["Red", "Green", "Blue", "NIR", "RedEdge", None]},
+        {},
+    ),
+    "tagged alpha": (
+        with_alpha(COUNTS, 255),
+        {"names": None, "colorinterp": [ColorInterp.gray] * 5 + [ColorInterp.alpha]},
+        {"bands": ORDER},
+    ),
     "nan": (holed(CLEAN, np.nan), {}, {}),
     "infinite": (holed(CLEAN, -np.inf), {"compress": "lzw"}, {}),
     "lowest float": (holed(CLEAN, np.finfo("f4").min), {"nodata": float(np.finfo("f4").min)}, {}),
     "mask": (COUNTS, {"mask": VALID, "bigtiff": "yes", "tiled": True, "compress": "zstd"}, {}),
-    "scale tags": (holed(np.rint(CLEAN * 1e4 + 1000).astype("i2"), -1), {"nodata": -1, "scales": [1e-4] * 5, "offsets": [-0.1] * 5}, {}),
+    "scale tags": (
+        holed(np.rint(CLEAN * 1e4 + 1000).astype("i2"), -1),
+        {"nodata": -1, "scales": [1e-4] * 5, "offsets": [-0.1] * 5},
+        {},
+    ),
     "percent": (holed(CLEAN * 100, np.nan), {"crs": "EPSG:4326"}, {"scale": 100}),
-    "thermal": (holed(np.concatenate([COUNTS, COUNTS[:1] + 29000]), 0), {"nodata": 0, "names": [*ORDER.split(","), "LWIR"]}, {}),
+    "thermal": (
+        holed(np.concatenate([COUNTS, COUNTS[:1] + 29000]), 0),
+        {"nodata": 0, "names": [*ORDER.split(","), "LWIR"]},
+        {},
+    ),
 }
 
 
@@ -62,7 +78,10 @@ def test_each_layout_gives_the_clean_array(write_raster, name):
 
 def test_a_micasense_stack(write_raster):
     counts = np.rint(CLEAN * 32767).astype(np.uint16)[[0, 1, 2, 4, 3]]
-    check(write_raster("a.tif", counts, ["Blue", "Green", "Red", "NIR", "Red edge"], crs=None, transform=None), VALID | True)
+    check(
+        write_raster("a.tif", counts, ["Blue", "Green", "Red", "NIR", "Red edge"], crs=None, transform=None),
+        VALID | True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +92,10 @@ def test_a_micasense_stack(write_raster):
     ],
 )
 def test_one_file_a_band(write_raster, names):
-    paths = [write_raster(f"bands/{name}", band[None], None, nodata=-10000) for name, band in zip(names, holed(CLEAN, -10000), strict=True)]
+    paths = [
+        write_raster(f"bands/{name}", band[None], None, nodata=-10000)
+        for name, band in zip(names, holed(CLEAN, -10000), strict=True)
+    ]
     check("bands")
     check(sorted(paths))
     with pytest.raises(UserError, match="has 4 bands"):
@@ -129,7 +151,10 @@ def test_real_exports(real_data):
             open_raster(folder / name)
     with pytest.raises(UserError, match="--scale"):
         open_raster(folder / "alpha_uint16.tif", ORDER)
-    with open_raster(folder / "nodata_float32.tif", ORDER) as raster, rasterio.open(folder / "nodata_float32.tif") as file:
+    with (
+        open_raster(folder / "nodata_float32.tif", ORDER) as raster,
+        rasterio.open(folder / "nodata_float32.tif") as file,
+    ):
         np.testing.assert_array_equal(raster.read()[1], (file.read() != -10000).all(0))
 
 
@@ -140,12 +165,16 @@ def test_a_polygon_in_another_crs_is_reprojected(write_raster):
 
     def outline(xs, ys, **extra):
         feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [list(zip(xs, ys, strict=True))]}}
-        Path("w.json").write_text(json.dumps({"type": "FeatureCollection", "features": [feature], **extra}), "utf-8-sig")
+        Path("w.json").write_text(
+            json.dumps({"type": "FeatureCollection", "features": [feature], **extra}), "utf-8-sig"
+        )
         return Outline(Path("w.json"), raster).pixels(Box(0, 0, 40, 50))
 
     with open_raster(write_raster("a.tif", COUNTS)) as raster:
         np.testing.assert_array_equal(outline(*transform("EPSG:32631", "EPSG:4326", x, y)), expected)
-        np.testing.assert_array_equal(outline(x, y, crs={"properties": {"name": "urn:ogc:def:crs:EPSG::32631"}}), expected)
+        np.testing.assert_array_equal(
+            outline(x, y, crs={"properties": {"name": "urn:ogc:def:crs:EPSG::32631"}}), expected
+        )
         with pytest.raises(UserError, match="longitude"):
             outline(x, y)
         with pytest.raises(UserError, match="outside"):

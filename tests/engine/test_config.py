@@ -28,7 +28,9 @@ def test_the_papers_recipe():
 
 
 def test_bases_options_and_numbers():
-    Path("mine.yml").write_bytes(b"\xef\xbb\xbf_base_: ucloudnet_swinyseg.yml\r\niters: 7\r\nlr_scheduler: {learning_rate: 2e-4}\r\n")
+    Path("mine.yml").write_bytes(
+        b"\xef\xbb\xbf_base_: ucloudnet_swinyseg.yml\r\niters: 7\r\nlr_scheduler: {learning_rate: 2e-4}\r\n"
+    )
     config = load_config("mine.yml", ["amp=false", "loss.coef.1=5e-1", "train_dataset.dataset_root=2024"])
     assert (config.iters, config.epochs, config.amp, config.loss.coef) == (7, None, False, [1, 0.5, 0.2])
     assert (config.lr_scheduler["learning_rate"], config.lr_scheduler["gamma"]) == (0.0002, 0.95)

@@ -25,7 +25,12 @@ SKY = {
     "paddleseg_pp_liteseg": ["input_size=128", "batch_size=2"],
 }
 DRONE = {
-    "unet_correction": ["model.backbone.width=5", "train_dataset.held_out=3", "train_dataset.samples=20", "train_dataset.folds=3"],
+    "unet_correction": [
+        "model.backbone.width=5",
+        "train_dataset.held_out=3",
+        "train_dataset.samples=20",
+        "train_dataset.folds=3",
+    ],
     "corrector": ["batch_size=2", "input_size=64", "train_dataset.held_out=6"],
 }
 
@@ -85,7 +90,9 @@ def test_a_shipped_folder_is_whole_and_its_onnx_is_its_weights(name):
 def test_paddle_inference_never_gives_onednns_wrong_values(tmp_path, align_corners):
     from paddle_uas.runtime.paddle_backend import PaddleGraph
 
-    layer = paddle.nn.Sequential(paddle.nn.Conv2D(3, 4, 3), paddle.nn.Upsample([20, 20], mode="bilinear", align_corners=align_corners))
+    layer = paddle.nn.Sequential(
+        paddle.nn.Conv2D(3, 4, 3), paddle.nn.Upsample([20, 20], mode="bilinear", align_corners=align_corners)
+    )
     files = export._write_graph(layer, "model", (3, 8, 8), tmp_path)
     graph = PaddleGraph(tmp_path / files.paddle_model, tmp_path / files.paddle_params, probe(files))
     batch = np.random.default_rng(1).random((2, 3, 8, 8), np.float32)
@@ -94,8 +101,25 @@ def test_paddle_inference_never_gives_onednns_wrong_values(tmp_path, align_corne
 
 
 def test_cross_validation_reports_and_resumes(cli, frames):
-    small = [f"train_dataset.dataset_root={frames}", "train_dataset.counts=[2, 2, 0]", "model.backbone.width=2", "epochs=2", "save_interval=1"]
-    command = ["crossval", "-c", "paper/unet_bce", "paper/unet_mae", "--folds", 2, "--save_dir", "study", "--opts", *small]
+    small = [
+        f"train_dataset.dataset_root={frames}",
+        "train_dataset.counts=[2, 2, 0]",
+        "model.backbone.width=2",
+        "epochs=2",
+        "save_interval=1",
+    ]
+    command = [
+        "crossval",
+        "-c",
+        "paper/unet_bce",
+        "paper/unet_mae",
+        "--folds",
+        2,
+        "--save_dir",
+        "study",
+        "--opts",
+        *small,
+    ]
     cli(*command, "--share", "1/2")
     assert not Path("study/table.md").exists()
     first = Path("study/unet_bce/fold_0/result.json").stat().st_mtime_ns

@@ -22,7 +22,8 @@ from paddle_uas.engine.weights import read_arrays
 from paddle_uas.errors import UserError
 from paddle_uas.runtime import paddle_setup
 
-AUGMENT = "train_dataset.transforms=[{type: RandomHorizontalFlip}, {type: RandomCloudCover}, {type: RandomFisheye}, {type: RandomCamera}]"
+TRANSFORMS = [{"type": f"Random{name}"} for name in ("HorizontalFlip", "CloudCover", "Fisheye", "Camera")]
+AUGMENT = f"train_dataset.transforms={json.dumps(TRANSFORMS)}"
 PAPER = ["train", "-c", "ucloudnet_swinyseg"]
 
 
@@ -42,9 +43,11 @@ def test_two_steps_leave_a_best_model_and_visualdl_records(cli, tiny):
     assert set(tags["image"]) == {"val/pr_curve", "val/samples"}
 
 
-def test_training_learns(cli, tiny):
+def test_training_learns_and_saves_the_weights_that_it_scored(cli, tiny):
     cli("train", "-c", "demo", "--iters", 120, "--save_dir", "run", *tiny)
-    assert read_history(Path("run"))[-1]["val/error_rate_per_image"] < 0.1
+    cli("val", "-c", "demo", "--model_path", "run/iter_120", "--json", "val.json", *tiny)
+    logged = read_history(Path("run"))[-1]["val/error_rate_per_image"]
+    assert json.loads(Path("val.json").read_text())["metrics"]["error_rate_per_image"] == logged < 0.1
 
 
 @pytest.mark.parametrize("config", ["ucloudnet_swinyseg", "demo"])
@@ -157,7 +160,9 @@ def test_two_ranks_average_their_gradients_and_stay_equal(tiny):
         trainer = Trainer(load_config("ucloudnet_swinyseg", options), "cpu")
         trainer.batches.ranks = Ranks(rank, 2)
         trainer.backward(next(trainer.batches.stream(range(1), 0)))
-        shards.append(np.concatenate([p.grad.numpy().ravel() for p in trainer.network.parameters() if not p.stop_gradient]))
+        shards.append(
+            np.concatenate([p.grad.numpy().ravel() for p in trainer.network.parameters() if not p.stop_gradient])
+        )
     np.testing.assert_allclose(first["gradient"], np.mean(shards, axis=0), atol=1e-5)
 
 

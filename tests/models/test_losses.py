@@ -15,7 +15,7 @@ def tensor(values):
 
 
 def test_deep_supervision_by_hand(tiny):
-    """One column of four is cloud, so the resized masks hold 1/4 cloud at full and half size, and none at quarter size."""
+    """One column of four is cloud. Resized, the mask is 1/4 cloud at half size, and clear at quarter size."""
     trainer = Trainer(load_config("ucloudnet_swinyseg", [*tiny[1:]]))
     target = tensor([[[[1, 0, 0, 0]] * 4]])
     outputs = [paddle.full([1, 1, side, side], log(p / (1 - p))) for side, p in ((4, 0.8), (2, 0.6), (1, 0.3))]

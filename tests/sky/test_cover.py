@@ -12,7 +12,9 @@ from paddle_uas.sky.images import read_frame
 BLUE, WHITE = (70, 120, 190), (210, 210, 215)
 
 
-@pytest.mark.parametrize(("fraction", "oktas"), [(0, 0), (1e-4, 1), (0.18, 1), (0.19, 2), (0.5, 4), (0.9999, 7), (1, 8), (None, None)])
+@pytest.mark.parametrize(
+    ("fraction", "oktas"), [(0, 0), (1e-4, 1), (0.18, 1), (0.19, 2), (0.5, 4), (0.9999, 7), (1, 8), (None, None)]
+)
 def test_oktas(fraction, oktas):
     assert cover.oktas(fraction) == oktas
 
@@ -58,26 +60,37 @@ def test_obstructed_and_transparent_pixels_count_as_neither():
     image = np.uint8([[WHITE] * 50 + [BLUE] * 50] * 60)
     open_sky = np.full((60, 100), 255, np.uint8)
     open_sky[:, :25] = 0
-    for result in (segment(image, method="ratio", mask=open_sky), segment(np.dstack([image, open_sky]), method="ratio")):
+    for result in (
+        segment(image, method="ratio", mask=open_sky),
+        segment(np.dstack([image, open_sky]), method="ratio"),
+    ):
         assert result.cloud_fraction == pytest.approx(1 / 3)
         assert result.mask.any(0).tolist() == [False] * 25 + [True] * 25 + [False] * 50
 
 
 def test_nothing_usable_is_no_value():
     blue = np.full((80, 80, 3), BLUE, np.uint8)
-    for result in (segment(0 * blue), segment(0 * blue + 255), segment(blue, mask=np.zeros((80, 80))), segment(blue, circle=(900, 900, 5))):
+    for result in (
+        segment(0 * blue),
+        segment(0 * blue + 255),
+        segment(blue, mask=np.zeros((80, 80))),
+        segment(blue, circle=(900, 900, 5)),
+    ):
         assert (result.cloud_fraction, result.oktas, result.mask.any()) == (None, None, False)
 
 
 def test_the_default_model_knows_clear_and_overcast_skies():
     noise = np.random.default_rng(0).normal(0, 1, (300, 300, 3))
     assert segment(np.uint8(noise + BLUE)).oktas == 0
-    assert segment(np.uint8(noise + (150, 150, 152))).oktas == 8
+    assert segment(np.uint8(noise + 150)).oktas == 8
 
 
 def test_metrics_equal_scikit_learns():
     rng = np.random.default_rng(0)
-    labels = [rng.choice(3, shape, p=p).astype(np.uint8) for shape, p in (((20, 30), (0.6, 0.3, 0.1)), ((9, 11), (0.2, 0.8, 0)))]
+    labels = [
+        rng.choice(3, shape, p=p).astype(np.uint8)
+        for shape, p in (((20, 30), (0.6, 0.3, 0.1)), ((9, 11), (0.2, 0.8, 0)))
+    ]
     scores = [np.uint8(rng.integers(0, 180, label.shape) + 76 * (label == 1)) for label in labels]
     histograms = np.stack([metrics.histogram(*pair) for pair in zip(scores, labels, strict=True)])
     pairs = [(label[label < 2], score[label < 2]) for label, score in zip(labels, scores, strict=True)]

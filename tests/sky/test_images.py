@@ -131,4 +131,6 @@ def test_other_mask_values_need_a_map():
         read_labels(Path("m.png"), (1, 3))
     with pytest.raises(UserError, match="3 x 1 pixels, but its image is 4 x 2"):
         read_labels(Path("m.png"), (2, 4))
-    assert read_labels(Path("m.png"), (1, 3), {255: "cloud", 100: "sky", 0: "ignore"}).tolist() == [[IGNORE, SKY, CLOUD]]
+    assert read_labels(Path("m.png"), (1, 3), {255: "cloud", 100: "sky", 0: "ignore"}).tolist() == [
+        [IGNORE, SKY, CLOUD]
+    ]

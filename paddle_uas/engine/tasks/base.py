@@ -40,7 +40,10 @@ class Report:
 
 def mean_scores(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """Each figure's mean over the rows that have it."""
-    return {key: float(np.mean([row[key] for row in rows if key in row])) for key in dict.fromkeys(k for row in rows for k in row)}
+    return {
+        key: float(np.mean([row[key] for row in rows if key in row]))
+        for key in dict.fromkeys(k for row in rows for k in row)
+    }
 
 
 class Task(ABC):

@@ -88,8 +88,13 @@ class CorrectTask(Task):
             for sample in map(dataset.fixed, range(min(len(dataset), 12))):
                 depth, contrast = _answers(model, sample)
                 scene = np.exp(sample["cells"][: len(BANDS)])
-                scenes = [true_colour(scene * np.exp(lift), 3 * float(scene[:3].mean())) for lift in (0, depth, sample["light"][0])]
-                tiles = [true_colour(np.exp(tile), 4) for tile in (sample["pixels"][: len(BANDS)], contrast, sample["clean"])]
+                scenes = [
+                    true_colour(scene * np.exp(lift), 3 * float(scene[:3].mean()))
+                    for lift in (0, depth, sample["light"][0])
+                ]
+                tiles = [
+                    true_colour(np.exp(tile), 4) for tile in (sample["pixels"][: len(BANDS)], contrast, sample["clean"])
+                ]
                 columns.append(scenes + tiles)
             return grid(list(zip(*columns, strict=True)))
 

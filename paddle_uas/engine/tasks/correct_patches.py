@@ -65,13 +65,16 @@ class PatchTask(Task):
 
     def evaluate(self, model: Model, dataset: PairDataset, baselines: bool = True) -> Report:
         divisors, constant = (
-            np.array(values, np.float32)[:, None, None] for values in (model.manifest.scale, model.manifest.mean_target or [0])
+            np.array(values, np.float32)[:, None, None]
+            for values in (model.manifest.scale, model.manifest.mean_target or [0])
         )
 
         def score(index: int) -> dict[str, dict[str, float]]:
             image, target, valid = dataset.pair(index)
             answers = {"model": repaint(model, image)} | ({"input": image, "constant": constant} if baselines else {})
-            return {name: metrics.score(answer / divisors, target / divisors, valid) for name, answer in answers.items()}
+            return {
+                name: metrics.score(answer / divisors, target / divisors, valid) for name, answer in answers.items()
+            }
 
         def draw() -> np.ndarray:
             """Inputs above outputs above targets."""
