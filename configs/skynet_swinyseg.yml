@@ -1,6 +1,6 @@
 # pretrained/skynet, the default model of `paddle-uas segment`.
 _base_: _base_/skynet.yml
-iters: 12000
+iters: 10000
 save_interval: 2000
 train_dataset:
   transforms:

@@ -17,6 +17,7 @@ COMMANDS = {
     "val": "score a checkpoint or an exported model",
     "export": "write Paddle Inference and ONNX models",
     "crossval": "cross-validate one or more configs",
+    "compare": "tabulate and plot finished sky runs side by side",
     "patches": "cut training pairs from a five-band raster",
     "demo": "train, export and predict on generated data",
     "benchmark": "time every feature beside its baseline",

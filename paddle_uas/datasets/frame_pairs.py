@@ -83,7 +83,7 @@ class FramePairs(PairDataset):
                 f"{dataset_root} has too little open water for {folds} folds of {self.window}-pixel patches."
             )
         self.patches = [(affected, clear) for _, affected, clear, _ in wanted]
-        images = {}
+        images: dict[Patch, np.ndarray] = {}
         for source, paths in enumerate(files):
             if own := [patch for pair in self.patches for patch in pair if patch.source == source]:
                 with FileRaster(paths, bands, scale) as raster:

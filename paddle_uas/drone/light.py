@@ -68,7 +68,7 @@ def _evidence(
 
 def _pooled(sums: np.ndarray) -> np.ndarray:
     """Each cell's share of the sums: mostly its wide neighbourhood's, and a little of the whole scene's."""
-    small = resize(sums, [-(-size // 8) for size in sums.shape[1:]])
+    small = resize(sums, tuple(-(-size // 8) for size in sums.shape[1:]))
     small *= sums[0].size / small[0].size
     near = each_band(lambda band: cv2.GaussianBlur(band, (0, 0), _REACH, borderType=cv2.BORDER_CONSTANT), small)
     return resize(

@@ -1,5 +1,6 @@
 """The one reader of five-band imagery: a stack, one file a band, or an array."""
 
+import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -237,7 +238,7 @@ def find_rasters(inputs: Sequence[PathLike], without: Path | None = None) -> dic
 
 def open_raster(source: PathLike | Sequence[PathLike], bands: Bands = None, scale: float | None = None) -> FileRaster:
     """One raster: a stack, its five band files, or a folder that holds just those."""
-    inputs = list(source) if isinstance(source, list | tuple) else [source]
+    inputs = [source] if isinstance(source, str | os.PathLike) else list(source)
     rasters = list(find_rasters(inputs).values())
     if len(rasters) == 1:
         return FileRaster(rasters[0], bands, scale)

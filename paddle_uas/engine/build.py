@@ -67,10 +67,10 @@ def build_schedule(config: Config, iters: int, iters_per_epoch: int) -> Callable
     def lr_scheduler(by_epoch: bool = False, warmup_iters: int = 0) -> tuple[int, int]:
         return iters_per_epoch if by_epoch else 1, max(warmup_iters, 1)
 
-    pacing = {key: settings.pop(key) for key in ("by_epoch", "warmup_iters") if key in settings}
+    pacing: dict[str, Any] = {key: settings.pop(key) for key in ("by_epoch", "warmup_iters") if key in settings}
     period, warmup = lr_scheduler(**checked(lr_scheduler, pacing))
     length = -(-iters // period)
-    defaults = {"PolynomialDecay": {"decay_steps": length, "end_lr": 0.0}, "CosineAnnealingDecay": {"T_max": length}}
+    defaults: dict[str, dict[str, Any]] = {"PolynomialDecay": {"decay_steps": length, "end_lr": 0.0}, "CosineAnnealingDecay": {"T_max": length}}
     kind = getattr(paddle.optimizer.lr, name)
     try:
         decay = kind(**checked(kind, defaults.get(name, {}) | settings))

@@ -100,7 +100,8 @@ def _set(content: Any, option: str) -> None:
 
 def load_config(name: PathLike, options: Sequence[str] = ()) -> Config:
     """The config with its bases and `key=value` options applied. Whichever of epochs and iters is set last counts."""
-    path, content = find_config(name), {}
+    path = find_config(name)
+    content: dict[str, Any] = {}
     rivals = {"epochs": "iters", "iters": "epochs"}
     for layer in _layers(path):
         for key in rivals.keys() & layer.keys():

@@ -50,7 +50,7 @@ class Trainer:
             self.progress = checkpoints.restore(self.resumed, config, self.network, self.optimizer)
             if self.amp and (saved := self.progress.loss_scale):
                 counts = {key: int(saved[key]) for key in _SCALER_STATE[1:]}
-                self.scaler.load_state_dict(self.scaler.state_dict() | counts | {"scale": np.float32([saved["scale"]])})
+                self.scaler.load_state_dict(self.scaler.state_dict() | counts | {"scale": np.array([saved["scale"]], np.float32)})
         else:
             self.progress = checkpoints.Progress()
             self.task.fit(self.network, training)

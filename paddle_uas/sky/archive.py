@@ -5,10 +5,10 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 import cv2
+import numpy as np
 from tqdm import tqdm
 
 from paddle_uas.errors import UserError
@@ -128,7 +128,7 @@ def _write_plot(book: Ledger, folder: Path) -> None:
 
     figure = new_figure(9, 3.5)
     axes = figure.add_subplot(ylabel="Cloud cover (%)", xlabel="Camera time", ylim=(-3, 103))
-    axes.plot([datetime.fromisoformat(taken) for taken, _ in points], [100 * share for _, share in points], ".")
+    axes.plot(np.array([taken for taken, _ in points], "datetime64[s]"), [100 * share for _, share in points], ".")
     axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
     axes.grid(alpha=0.3)
     write_png(folder / PLOT, render(figure))

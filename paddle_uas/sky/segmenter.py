@@ -42,7 +42,7 @@ class Segmentation:
     view: View
     box_scores: np.ndarray
 
-    def scores(self, shape: tuple[int, int]) -> np.ndarray:
+    def scores(self, shape: tuple[int, ...]) -> np.ndarray:
         """The cloud score, 0 to 255, over the whole image at `shape`; 0 where there is no usable sky."""
         usable = self.view.usable_at(shape)
         if usable is None:
@@ -57,7 +57,7 @@ class Segmentation:
     def _working_mask(self) -> np.ndarray:
         return self._mask(self.view.frame.pixels.shape[:2])
 
-    def _mask(self, shape: tuple[int, int]) -> np.ndarray:
+    def _mask(self, shape: tuple[int, ...]) -> np.ndarray:
         if self._blank:
             return np.zeros(shape, np.uint8)
         return cv2.threshold(self.scores(shape), THRESHOLD - 1, 255, cv2.THRESH_BINARY)[1]

@@ -52,7 +52,7 @@ class View:
             raise UserError(f"The obstruction mask is {sizes[0]} pixels, but the image is {sizes[1]}.")
         return cls(frame, circle, obstructions, _usable(frame, circle, obstructions, working))
 
-    def usable_at(self, shape: tuple[int, int]) -> np.ndarray | None:
+    def usable_at(self, shape: tuple[int, ...]) -> np.ndarray | None:
         if shape == self.frame.pixels.shape[:2]:
             return self.usable
         return _usable(self.frame, self.circle, self.obstructions, shape)

@@ -152,3 +152,12 @@ def test_files_of_format_1_still_open(cli, sky_folder):
     ):
         path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"format_version": 2, "novelty": 1}))
         assert "Upgrade paddle-uas" in cli(*command, status=2).err
+
+
+def test_compare_gives_vals_figures(cli, tiny):
+    for name in ("ablation_full", "ablation_plain"):
+        cli("train", "-c", f"paper/{name}", "--iters", 2, *tiny)
+    cli("val", "-c", "paper/ablation_plain", "--model_path", "output/ablation_plain", "--json", "val.json", *tiny)
+    error = json.loads(Path("val.json").read_text())["metrics"]["error_rate_per_image"]
+    assert cli("compare", "output/ablation_full", "output/ablation_plain").out.splitlines()[3].endswith(f"{error:.3f} |")
+    assert {path.name for path in Path("output/compare").iterdir()} == {"table.md", "pr_curves.png", "loss_curves.png"}

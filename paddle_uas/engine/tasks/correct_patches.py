@@ -42,7 +42,7 @@ class PatchTask(Task):
         if not self.config.model.get("pretrained"):
             network.divisors.set_value(fit_divisors(colours).astype(np.float32))
         network.mean_target.set_value(colours.mean(0).astype(np.float32))
-        network.window.set_value(np.float32([dataset.window]))
+        network.window.set_value(np.array([dataset.window], np.float32))
 
     def heads(self, network: nn.Layer, batch: Batch) -> list[Head]:
         gains = spread(paddle.reciprocal(self._network.divisors).reshape([1, -1, 1, 1]), batch["image"])
