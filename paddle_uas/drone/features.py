@@ -11,10 +11,10 @@ from paddle_uas.drone.overview import DARKEST, Overview
 DEPTH, TILT, SHADED, WATER, CALM = range(5)
 LIGHT_INPUTS, LIGHT_OUTPUTS = 2 * len(BANDS) + 1, 5
 
-# The glint graph works on pixels. For each band it gives the log of glint-free over expected reflectance, then the
-# probability of glint, then how much of the pixel's own value is left in the result.
-GLINT, RETAINED = len(BANDS), len(BANDS) + 1
-GLINT_INPUTS, GLINT_OUTPUTS = len(BANDS) + 3, len(BANDS) + 2
+# The glint graph works on pixels. For each band it gives the log of glint-free over expected reflectance, and then
+# the probability of glint. Of a pixel that is further than WEAK from its result, in logs, nothing is left.
+GLINT, WEAK = len(BANDS), 0.25
+GLINT_INPUTS = len(BANDS) + 3
 
 SIZE_STEP = 32  # both graphs take any height and width that are multiples of this
 

@@ -23,7 +23,7 @@ class Masks(NamedTuple):
     glint: np.ndarray
 
 
-def _parts(mask: np.ndarray, smallest: int) -> list[tuple[tuple[slice, slice], np.ndarray]]:
+def parts(mask: np.ndarray, smallest: int) -> list[tuple[tuple[slice, slice], np.ndarray]]:
     """Each connected part, as a window with a margin and the part's mask in that window."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     parts = []
@@ -41,7 +41,7 @@ def _find_water(overview: Overview) -> np.ndarray:
     # The core of a glint is as bright as a roof, but the water all round it sparkles, and nothing grows on it.
     sparkling = overview.mean[NIR] > 2 * floor[NIR]
     leafy = overview.mean[NIR] > 1.6 * overview.mean[RED]
-    for window, part in _parts(~water & overview.valid, 1):
+    for window, part in parts(~water & overview.valid, 1):
         ring = grow(part, 2) & water[window]
         if ring.any() and sparkling[window][ring].mean() > 0.8 and leafy[window][part].mean() < 0.1:
             water[window] |= part
@@ -66,7 +66,7 @@ class Regions:
         sparkle = overview.mean[NIR] / overview.floor[NIR]
         self.calm = np.zeros_like(self.water)
         self.shadow = _darker(overview.mean, self.land, self.land & ~grow(self.water, 1), 4, 0.6)
-        for window, body in _parts(self.water, 4):
+        for window, body in parts(self.water, 4):
             # Saturated glint is even too, so calm water must also be dark. Where none is calm, take the calmest.
             floor = overview.floor[:, window[0], window[1]]
             dark = body & (floor[NIR] <= 4 * np.quantile(floor[NIR][body], 0.1))

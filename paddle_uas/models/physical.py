@@ -6,6 +6,7 @@ from paddle.nn import functional as F
 from paddleseg.cvlibs import manager
 
 from paddle_uas.drone.bands import BANDS
+from paddle_uas.drone.features import WEAK
 from paddle_uas.models.layers import resize_like, spread
 from paddle_uas.models.registry import Head
 
@@ -28,7 +29,7 @@ class LightNet(nn.Layer):
 
 @manager.MODELS.add_component
 class GlintNet(nn.Layer):
-    """Pixels to their glint-free values, the logit of glint, and the share of the pixel that is retained.
+    """Pixels to their glint-free values and the logit of glint.
 
     The result is an estimate from the water around, plus a bounded share of the pixel's own difference from it.
     So weak glint is taken off and the ripple under it stays, while a saturated core cannot leak through.
@@ -38,11 +39,11 @@ class GlintNet(nn.Layer):
         super().__init__()
         self.backbone, self.head = backbone, head(backbone.feat_channels)
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         fields = resize_like(self.head(self.backbone(pixels)), pixels)
         around, logit, retained = paddle.split(fields, [len(BANDS), 1, 1], 1)
-        retained, own = F.sigmoid(retained), paddle.clip(pixels[:, : len(BANDS)] - around, -0.25, 0.25)
-        return around + spread(retained, own) * own, 4 * logit, retained
+        retained, own = F.sigmoid(retained), paddle.clip(pixels[:, : len(BANDS)] - around, -WEAK, WEAK)
+        return around + spread(retained, own) * own, 4 * logit
 
 
 @manager.MODELS.add_component
@@ -52,4 +53,4 @@ class PhysicalCorrector(nn.Layer):
         self.light, self.glint = light, glint
 
     def forward(self, cells: Tensor, pixels: Tensor) -> list[Tensor]:
-        return [*self.light(cells), *self.glint(pixels)[:2]]
+        return [*self.light(cells), *self.glint(pixels)]

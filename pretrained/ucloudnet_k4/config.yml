@@ -4,7 +4,7 @@ batch_size: 16
 iters: 9000
 seed: 0
 amp: false
-save_interval: 3000
+save_interval: 9000
 log_iters: 10
 keep_checkpoint_max: 2
 model:

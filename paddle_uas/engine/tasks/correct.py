@@ -19,16 +19,15 @@ from paddle_uas.runtime import GraphFiles, Manifest, Model
 
 
 class _Probabilities(nn.Layer):
-    """A part's outputs as one tensor, with the second turned from logits to probabilities."""
+    """A part's values and probabilities, as one tensor."""
 
     def __init__(self, part: nn.Layer) -> None:
         super().__init__()
         self.part = part
 
     def forward(self, x: Tensor) -> Tensor:
-        outputs = list(self.part(x))
-        outputs[1] = F.sigmoid(outputs[1])
-        return paddle.concat(outputs, 1)
+        values, logits = self.part(x)
+        return paddle.concat([values, F.sigmoid(logits)], 1)
 
 
 def _answers(model: Model, sample: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,57 @@
+"""From the graphs' answers to where the water is, what colour it should be, and which of its pixels are glint."""
+
+import cv2
+import numpy as np
+
+from paddle_uas.drone import features
+from paddle_uas.drone.bands import GREEN, NIR, RED
+from paddle_uas.drone.fields import fill, grow
+from paddle_uas.drone.overview import Overview
+from paddle_uas.drone.regions import parts
+
+_STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either glint or a thing
+_SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
+
+
+def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
+    """Each cell's probability of water.
+
+    A wide sheet of saturated glint can pass for a roof. It gives itself away by lying amid glint, not calm water.
+    """
+    water, mean = scene[features.WATER] * overview.valid, overview.mean
+    glaring = (water > 0.5) & (scene[features.CALM] < 0.5) & (mean[NIR] > 1.5 * overview.floor[NIR])
+    doubtful = overview.valid & (water < 0.9)
+    for window, part in parts(doubtful, 1) if glaring.any() else ():
+        ring, green = grow(part, 2) & ~doubtful[window] & overview.valid[window], mean[GREEN][window]
+        if ring.any() and (scene[features.CALM][window][ring] < 0.5).mean() > 0.9:
+            leafy = (mean[NIR][window] > 1.6 * mean[RED][window])[part].mean() > 0.1
+            if not leafy and glaring[window][ring].mean() > 0.3 and green[part].mean() > 0.9 * green[ring].mean():
+                water[window][part] = 0.95
+    return water
+
+
+def expected_water(scene: np.ndarray, overview: Overview, water: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    """The log colour of calm, sunlit water for every cell, carried in from around where there is none."""
+    wet = (water > 0.5) & overview.valid
+    trust = np.clip(2 * scene[features.CALM] - 1, 0, 1) ** 2 * wet
+    if wet.any() and not trust.any():  # glint everywhere: the darkest of it is the best there is
+        trust = wet & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][wet], 0.1))
+    return fill(features.log(overview.floor) + lift, 0.3 * trust.astype(np.float32))
+
+
+def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarray) -> np.ndarray:
+    """Decides for each connected thing as a whole, since half a boat and half a flash are both wrong.
+
+    What stands out from the water is kept if some of it is surely no glint. Among glint, the rest is removed.
+    """
+    glint = probability > 0.5
+    notable = (np.abs(contrast) > _STANDS_OUT) & (probability < _SURELY)
+    if not (glint.any() and notable.any()):
+        return glint
+    count, labels = cv2.connectedComponents(notable.view(np.uint8))
+    found = labels[notable]
+    is_thing = np.bincount(found[probability[notable] < _SURELY_NOT], minlength=count) >= 6
+    among_glint = (cv2.blur(glint.view(np.uint8) * np.uint8(255), (49, 49))[notable] > 5) & (contrast[notable] > 0)
+    on_open_water = water[notable] > 0.9
+    glint[notable] = np.where(on_open_water, ~is_thing[found] & (glint[notable] | among_glint), glint[notable])
+    return glint
