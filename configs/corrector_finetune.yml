@@ -1,5 +1,5 @@
 # Fine-tunes the default corrector on your own imagery. Give it rasters, or crops of them, that are free of cloud shadow.
-_base_: corrector.yml
+_base_: corrector_first_stage.yml
 iters: 1000
 save_interval: 250
 model:
@@ -7,6 +7,7 @@ model:
 train_dataset:
   dataset_root: data/uas/mine
   skip: []
+  hard_scenes: true
   own_colours: 0.7
 lr_scheduler:
   learning_rate: 5e-4

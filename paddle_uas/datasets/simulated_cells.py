@@ -40,9 +40,9 @@ def land_textures(pieces: Sequence[Piece]) -> list[np.ndarray]:
 
 class CellScenes:
     def __init__(
-        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int
+        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int, hard: bool
     ) -> None:
-        self.palette, self.side = palette, side
+        self.palette, self.side, self.hard = palette, side, hard
         rng = np.random.default_rng(0)
         self.lands = [log(cells) for image in land_textures(pieces) for cells in _cells(image, (4, 8, 16))]
         wet = [piece for piece in pieces if piece.water.mean() > 0.9]
@@ -56,7 +56,7 @@ class CellScenes:
 
     def _wetness(self, rng: np.random.Generator) -> np.ndarray:
         """Open water, dry land, a shore, a river, or ponds."""
-        side, kind = self.side, rng.random()
+        side, kind = self.side, rng.uniform(0.1 * self.hard, 1)
         if kind < 0.55:
             return np.full((side, side), kind < 0.25, np.float32)
         wobble = fractal(rng, (side, side), side * rng.uniform(0.2, 0.7)) * rng.uniform(0, 0.08) * side
@@ -72,6 +72,8 @@ class CellScenes:
     def _shade(self, rng: np.random.Generator) -> np.ndarray:
         side, kind = self.side, rng.random()
         shade = np.zeros((side, side), np.float32)
+        if self.hard and rng.random() < 0.25:
+            kind = rng.uniform(0, 0.5)
         if kind < 0.5:
             shade = shadows.cloud(rng, shade.shape, side * log_uniform(rng, 0.3, 1.6), rng.uniform(0.08, 0.55))
         if 0.38 < kind < 0.78:
@@ -93,6 +95,13 @@ class CellScenes:
             colour = colour + plumes(rng, (side, side), side * log_uniform(rng, 0.15, 1))
         return np.exp(water + _twice(colour))
 
+    def _damp(self, rng: np.random.Generator, wet: np.ndarray) -> np.ndarray:
+        """The log darkening of a shore towards the water. It is as soft and deep as a shadow, but hugs the shore."""
+        inland = cv2.distanceTransform((wet < 0.5).view(np.uint8), cv2.DIST_L2, 3)
+        reach = log_uniform(rng, 3, 22) * np.exp(0.25 * fractal(rng, wet.shape, rng.uniform(4, 30), 3))
+        spectrum = rng.uniform(0.3, 1.1) * np.exp(rng.normal(0, 0.12) * shadows.BLUENESS * 3 + rng.normal(0, 0.06, len(BANDS)))
+        return column(_twice(spectrum)) * np.clip((1 - inland / reach) * rng.uniform(1, 3), 0, 1)
+
     def _moor(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
         """Adds boats and buoys to `scene`, and returns where they are."""
         things = np.zeros((self.side, self.side), np.uint8)
@@ -107,6 +116,9 @@ class CellScenes:
     def __call__(self, rng: np.random.Generator) -> Sample:
         side, wet, shade = self.side, self._wetness(rng), self._shade(rng)
         scene = land(rng, self.lands, side, int(rng.integers(1, 5))) if wet.min() < 1 else np.float32(0)
+        if self.hard and wet.min() < 0.5 < wet.max() and rng.random() < 0.35:
+            damp = np.exp(-self._damp(rng, wet))
+            scene, wet = scene * damp, blur(wet, rng.uniform(0.3, 2))
         calm, glint = wet > 0.99, None
         if wet.any():
             water = self._water(rng)

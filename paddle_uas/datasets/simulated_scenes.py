@@ -40,6 +40,7 @@ class SimulatedScenes(Dataset):
     """A sample is a whole scene in overview cells, for the light, and a tile in pixels, for the glint.
 
     The frames must be free of cloud shadow; glint in them is found and reused. Frames named in `skip` are left out.
+    `hard_scenes` adds damp shores, and more land under cloud. `tile_size` is the tiles' side, if not the scenes'.
     Validation uses `held_out` fixed simulations, on the same frames unless `folds` holds some of them out.
     """
 
@@ -52,18 +53,20 @@ class SimulatedScenes(Dataset):
         samples: PositiveInt = 1600,
         held_out: PositiveInt = 200,
         own_colours: float = 0.4,
+        hard_scenes: bool = False,
+        tile_size: PositiveInt | None = None,
         folds: PositiveInt | None = None,
         fold: NonNegativeInt = 0,
         bands: str | None = None,
         scale: float | None = None,
     ) -> None:
-        if size % SIZE_STEP:
-            raise UserError(f"input_size must be a multiple of {SIZE_STEP}.")
+        if size % SIZE_STEP or (tile_size or 0) % SIZE_STEP:
+            raise UserError(f"input_size and tile_size must be multiples of {SIZE_STEP}.")
         pieces = load_pieces(frame_files(dataset_root, skip or ()), _PIECE, bands, scale)
         if folds:
             pieces = [pieces[i] for i in part_of([piece.name for piece in pieces], mode, folds, fold)]
         palette = Palette(pieces, own_colours)
-        self.cells, self.tiles = CellScenes(pieces, palette, size), TileScenes(pieces, palette, size)
+        self.cells, self.tiles = CellScenes(pieces, palette, size, hard_scenes), TileScenes(pieces, palette, tile_size or size)
         self.description = (
             f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
         )

@@ -5,12 +5,14 @@ import numpy as np
 
 from paddle_uas.drone import features
 from paddle_uas.drone.bands import GREEN, NIR, RED
-from paddle_uas.drone.fields import fill, grow
+from paddle_uas.drone.fields import blur, fill, grow
 from paddle_uas.drone.overview import Overview
 from paddle_uas.drone.regions import parts
 
 _STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either glint or a thing
 _SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
+_SMALLEST_THING, _SMALLEST_BOAT, _DECK = 12, 200, 41  # two areas and a width, in pixels
+_HAZE = 0.05  # the calm water that borders dense glint is this much brighter than the water under it
 
 
 def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
@@ -36,22 +38,28 @@ def expected_water(scene: np.ndarray, overview: Overview, water: np.ndarray, lif
     trust = np.clip(2 * scene[features.CALM] - 1, 0, 1) ** 2 * wet
     if wet.any() and not trust.any():  # glint everywhere: the darkest of it is the best there is
         trust = wet & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][wet], 0.1))
-    return fill(features.log(overview.floor) + lift, 0.3 * trust.astype(np.float32))
+    trust = trust.astype(np.float32)
+    return fill(features.log(overview.floor) + lift, 0.3 * trust) - _HAZE * (1 - blur(trust, 2))
 
 
 def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarray) -> np.ndarray:
     """Decides for each connected thing as a whole, since half a boat and half a flash are both wrong.
 
-    What stands out from the water is kept if some of it is surely no glint. Among glint, the rest is removed.
+    What stands out from open water is kept if a good part of it is surely no glint, and is otherwise removed.
     """
     glint = probability > 0.5
     notable = (np.abs(contrast) > _STANDS_OUT) & (probability < _SURELY)
-    if not (glint.any() and notable.any()):
+    if not notable.any():
         return glint
     count, labels = cv2.connectedComponents(notable.view(np.uint8))
-    found = labels[notable]
-    is_thing = np.bincount(found[probability[notable] < _SURELY_NOT], minlength=count) >= 6
-    among_glint = (cv2.blur(glint.view(np.uint8) * np.uint8(255), (49, 49))[notable] > 5) & (contrast[notable] > 0)
-    on_open_water = water[notable] > 0.9
-    glint[notable] = np.where(on_open_water, ~is_thing[found] & (glint[notable] | among_glint), glint[notable])
+    found, chances, on_open_water = labels[notable], probability[notable], water[notable] > 0.9
+    sure = np.bincount(found[chances < _SURELY_NOT], minlength=count)
+    is_thing = (sure >= _SMALLEST_THING) | (np.bincount(found[~on_open_water], minlength=count) > 0)
+    flash = ~is_thing[found] & (glint[notable] | (contrast[notable] > 0))
+    glint[notable] = np.where(on_open_water, flash, glint[notable])
+    # A boat's deck is as bright and as busy as the glint round it. Its hull is not, and encloses it.
+    afloat = np.bincount(found[on_open_water], minlength=count) == np.bincount(found, minlength=count)
+    if (boats := afloat & (sure >= _SMALLEST_BOAT)).any():
+        hulls = cv2.morphologyEx(boats[labels].view(np.uint8), cv2.MORPH_CLOSE, np.ones((_DECK, _DECK), np.uint8))
+        glint &= hulls == 0
     return glint

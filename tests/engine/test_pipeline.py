@@ -31,7 +31,7 @@ DRONE = {
         "train_dataset.samples=20",
         "train_dataset.folds=3",
     ],
-    "corrector": ["batch_size=2", "input_size=64", "train_dataset.held_out=6"],
+    "corrector_finetune": ["batch_size=2", "input_size=64", "train_dataset.held_out=6"],
 }
 
 
