@@ -1,7 +1,7 @@
 # pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_first_stage.yml first.
 # This run teaches only the light network: with no loss and no weight decay, the glint network stays as it is.
 _base_: corrector_first_stage.yml
-iters: 12000
+iters: 10000
 seed: 1
 model:
   pretrained: output/corrector_first_stage

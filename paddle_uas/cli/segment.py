@@ -47,7 +47,11 @@ def run(args: Namespace) -> int:
     if args.output is None:
         result = segmenter(read_frame(args.images[0]))
         _print_json(
-            args.images[0], result.cloud_fraction, result.oktas, result.time.isoformat() if result.time else None, result.note
+            args.images[0],
+            result.cloud_fraction,
+            result.oktas,
+            result.time.isoformat() if result.time else None,
+            result.note,
         )
         return 0
 

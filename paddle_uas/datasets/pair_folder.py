@@ -35,7 +35,7 @@ def _from_manifest(path: Path) -> list[Entry]:
         if empty := [key for key in ("input", "target", "fold") if key in header and not row.get(key)]:
             raise UserError(f"{path}: pair {number} has no {empty[0]}.")
         image, target = (path.parent / row[key].replace("\\", "/") for key in ("input", "target"))
-        entries.append(([image], [target], row.get("fold", str(target))))
+        entries.append(([image], [target], row.get("fold", str(target)).removesuffix(".0")))
     return entries
 
 

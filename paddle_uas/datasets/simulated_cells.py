@@ -99,7 +99,9 @@ class CellScenes:
         """The log darkening of a shore towards the water. It is as soft and deep as a shadow, but hugs the shore."""
         inland = cv2.distanceTransform((wet < 0.5).view(np.uint8), cv2.DIST_L2, 3)
         reach = log_uniform(rng, 3, 22) * np.exp(0.25 * fractal(rng, wet.shape, rng.uniform(4, 30), 3))
-        spectrum = rng.uniform(0.3, 1.1) * np.exp(rng.normal(0, 0.12) * shadows.BLUENESS * 3 + rng.normal(0, 0.06, len(BANDS)))
+        spectrum = rng.uniform(0.3, 1.1) * np.exp(
+            rng.normal(0, 0.12) * shadows.BLUENESS * 3 + rng.normal(0, 0.06, len(BANDS))
+        )
         return column(_twice(spectrum)) * np.clip((1 - inland / reach) * rng.uniform(1, 3), 0, 1)
 
     def _moor(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:

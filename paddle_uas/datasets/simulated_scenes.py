@@ -66,7 +66,10 @@ class SimulatedScenes(Dataset):
         if folds:
             pieces = [pieces[i] for i in part_of([piece.name for piece in pieces], mode, folds, fold)]
         palette = Palette(pieces, own_colours)
-        self.cells, self.tiles = CellScenes(pieces, palette, size, hard_scenes), TileScenes(pieces, palette, tile_size or size)
+        self.cells, self.tiles = (
+            CellScenes(pieces, palette, size, hard_scenes),
+            TileScenes(pieces, palette, tile_size or size),
+        )
         self.description = (
             f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
         )

@@ -47,6 +47,8 @@ class Outline:
                 raise ValueError(f"the CRS {named!r} is not an EPSG code or an OGC URN")
             if not all(map(features.is_valid_geom, self._shapes)):
                 raise ValueError("a polygon has fewer than three corners")
+            if not all(np.isfinite(ring).all() for shape in self._shapes for ring in shape["coordinates"]):
+                raise ValueError("a coordinate is not a finite number")
             crs = CRS.from_user_input(named or "EPSG:4326")
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise UserError(f"{path} is not valid UTF-8 GeoJSON: {error}.") from None

@@ -51,10 +51,7 @@ def build_losses(config: Config) -> list[tuple[paddle.nn.Layer, float]]:
 
 def build_optimizer(config: Config, network: paddle.nn.Layer) -> Any:
     """Its learning rate is set on each step, from `build_schedule`."""
-    spec = dict(config.optimizer)
-    if isinstance(spec.get("weight_decay"), int):  # PaddleSeg insists on a float
-        spec["weight_decay"] = float(spec["weight_decay"])
-    return build(spec, [manager.OPTIMIZERS])(network, 0.0)
+    return build(config.optimizer, [manager.OPTIMIZERS])(network, 0.0)
 
 
 def build_schedule(config: Config, iters: int, iters_per_epoch: int) -> Callable[[int], float]:
@@ -70,7 +67,10 @@ def build_schedule(config: Config, iters: int, iters_per_epoch: int) -> Callable
     pacing: dict[str, Any] = {key: settings.pop(key) for key in ("by_epoch", "warmup_iters") if key in settings}
     period, warmup = lr_scheduler(**checked(lr_scheduler, pacing))
     length = -(-iters // period)
-    defaults: dict[str, dict[str, Any]] = {"PolynomialDecay": {"decay_steps": length, "end_lr": 0.0}, "CosineAnnealingDecay": {"T_max": length}}
+    defaults: dict[str, dict[str, Any]] = {
+        "PolynomialDecay": {"decay_steps": length, "end_lr": 0.0},
+        "CosineAnnealingDecay": {"T_max": length},
+    }
     kind = getattr(paddle.optimizer.lr, name)
     try:
         decay = kind(**checked(kind, defaults.get(name, {}) | settings))

@@ -79,6 +79,19 @@ def save_best(run: Path, config: Config, progress: Progress, network: paddle.nn.
         _write(folder, config, progress, network)
 
 
+def inherit_best(run: Path, resumed: Path, progress: Progress) -> None:
+    """Gives a resumed run the best weights as of its checkpoint, wherever the earlier run still has them."""
+    earlier = resumed.resolve().parent
+    for source in (run / BEST, resumed, earlier / f"iter_{progress.best_step}", earlier / BEST):
+        if (source / RECORD_FILE).is_file() and read_yaml(source / RECORD_FILE).get("step") == progress.best_step:
+            if source != run / BEST:
+                with staged(run / BEST, last=RECORD_FILE) as folder:
+                    for name in (WEIGHTS_FILE, CONFIG_FILE, RECORD_FILE):
+                        shutil.copyfile(source / name, folder / name)
+            return
+    progress.best_step = progress.best_value = None
+
+
 def save(run: Path, config: Config, progress: Progress, network: paddle.nn.Layer, optimizer: Any) -> None:
     with atomic(run / f"iter_{progress.step}") as folder:
         _write(folder, config, progress, network)

@@ -45,7 +45,9 @@ def compare(runs: Sequence[Path], folder: Path, device: str | None = None) -> st
         dataset = load_split(config, None)
         report = evaluate_weights(config, weights, dataset, device)
         curves[run.name] = report.curves["pr_curve"]
-        lines.append([run.name, dataset.description, *(f"{report.metrics[f'{key}_per_image']:.3f}" for key in _COLUMNS)])
+        lines.append(
+            [run.name, dataset.description, *(f"{report.metrics[f'{key}_per_image']:.3f}" for key in _COLUMNS)]
+        )
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     write_text(folder / "table.md", table)
     write_png(folder / "pr_curves.png", draw_pr_curves(curves))

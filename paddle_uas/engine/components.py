@@ -27,7 +27,10 @@ _PADDLESEG = {
     *("RandomHorizontalFlip", "RandomVerticalFlip", "RandomPaddingCrop", "ResizeStepScaling", "Resize"),
     *("RandomDistort", "RandomBlur", "RandomNoise", "RandomRotation"),
 }
+# Paddle and PaddleSeg do not annotate these arguments.
 _PADDLESEG_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("learning_rate", "gamma", "power", "end_lr", "momentum"), float),
+    "weight_decay": float | None,
     "arm_type": Literal["UAFM", "UAFM_ChAtten", "UAFM_ChAtten_S", "UAFM_SpAtten", "UAFM_SpAtten_S", "UAFMMobile"],
 }
 
@@ -40,9 +43,9 @@ def checked(component: Callable[..., Any], arguments: dict[str, Any]) -> dict[st
     for key, value in arguments.items():
         if key not in named:
             raise unknown(f"{name} setting", key, named)
-        annotation = _PADDLESEG_TYPES.get(key, named[key].annotation)
+        annotation = named[key].annotation
         if annotation is inspect.Parameter.empty or isinstance(annotation, str):
-            annotation = bool if isinstance(named[key].default, bool) else Any
+            annotation = _PADDLESEG_TYPES.get(key, bool if isinstance(named[key].default, bool) else Any)
         try:
             try:
                 adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))

@@ -50,7 +50,9 @@ class Trainer:
             self.progress = checkpoints.restore(self.resumed, config, self.network, self.optimizer)
             if self.amp and (saved := self.progress.loss_scale):
                 counts = {key: int(saved[key]) for key in _SCALER_STATE[1:]}
-                self.scaler.load_state_dict(self.scaler.state_dict() | counts | {"scale": np.array([saved["scale"]], np.float32)})
+                self.scaler.load_state_dict(
+                    self.scaler.state_dict() | counts | {"scale": np.array([saved["scale"]], np.float32)}
+                )
         else:
             self.progress = checkpoints.Progress()
             self.task.fit(self.network, training)
@@ -105,7 +107,7 @@ class Trainer:
         self.network.train()  # only now: drawing runs the network, and must not move its running statistics
         if self.amp:
             progress.loss_scale = {key: float(self.scaler.state_dict()[key]) for key in _SCALER_STATE}
-        if progress.best_value is None or value <= progress.best_value or not (run / checkpoints.BEST).exists():
+        if progress.best_value is None or value <= progress.best_value:
             progress.best_step, progress.best_value = progress.step, value
             checkpoints.save_best(run, self.config, progress, self.network)
         checkpoints.save(run, self.config, progress, self.network, self.optimizer)
@@ -123,6 +125,8 @@ class Trainer:
             remove_abandoned(run)
             for folder in earlier:
                 checkpoints.discard(folder)
+            if self.resumed:
+                checkpoints.inherit_best(run, self.resumed, self.progress)
             self.config.write(run / checkpoints.CONFIG_FILE)
 
     def run(self, run: Path, overwrite: bool = False, use_vdl: bool = True) -> None:

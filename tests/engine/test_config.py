@@ -27,6 +27,12 @@ def test_the_papers_recipe():
     assert [rate(step) for step in (0, 329, 330, 3300)] == pytest.approx([1e-3, 1e-3, 0.95e-3, 1e-3 * 0.95**10])
 
 
+def test_quoted_and_whole_numbers_are_numbers():
+    config = load_config("ucloudnet_swinyseg", ["lr_scheduler.gamma='0.5'", "optimizer.weight_decay=0"])
+    assert build_schedule(config, 100, 10)(10) == pytest.approx(5e-4)
+    assert build_optimizer(config, task_for(config).build()).get_lr() == 0
+
+
 def test_bases_options_and_numbers():
     Path("mine.yml").write_bytes(
         b"\xef\xbb\xbf_base_: ucloudnet_swinyseg.yml\r\niters: 7\r\nlr_scheduler: {learning_rate: 2e-4}\r\n"

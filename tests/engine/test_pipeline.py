@@ -31,7 +31,7 @@ DRONE = {
         "train_dataset.samples=20",
         "train_dataset.folds=3",
     ],
-    "corrector_finetune": ["batch_size=2", "input_size=64", "train_dataset.held_out=6"],
+    "corrector_finetune": ["batch_size=2", "input_size=64", "train_dataset.held_out=6", "train_dataset.tile_size=32"],
 }
 
 
@@ -159,5 +159,7 @@ def test_compare_gives_vals_figures(cli, tiny):
         cli("train", "-c", f"paper/{name}", "--iters", 2, *tiny)
     cli("val", "-c", "paper/ablation_plain", "--model_path", "output/ablation_plain", "--json", "val.json", *tiny)
     error = json.loads(Path("val.json").read_text())["metrics"]["error_rate_per_image"]
-    assert cli("compare", "output/ablation_full", "output/ablation_plain").out.splitlines()[3].endswith(f"{error:.3f} |")
+    assert (
+        cli("compare", "output/ablation_full", "output/ablation_plain").out.splitlines()[3].endswith(f"{error:.3f} |")
+    )
     assert {path.name for path in Path("output/compare").iterdir()} == {"table.md", "pr_curves.png", "loss_curves.png"}

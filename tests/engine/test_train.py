@@ -56,7 +56,7 @@ def test_resuming_and_workers_change_nothing(cli, tiny, config):
     cli(*common, "--save_dir", "whole")
     cli(*common, "--save_dir", "resumed", "--resume_model", "whole/iter_3", "--num_workers", 2)
     assert_same_weights("whole/iter_7", "resumed/iter_7")
-    assert Path("resumed/best_model/model.pdparams").exists()
+    assert_same_weights("whole/best_model", "resumed/best_model")
 
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, tiny):

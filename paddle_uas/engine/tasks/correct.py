@@ -8,7 +8,7 @@ from paddle.nn import functional as F
 from paddle_uas.datasets.simulated_scenes import SimulatedScenes
 from paddle_uas.drone import features
 from paddle_uas.drone.bands import BANDS
-from paddle_uas.drone.fields import true_colour
+from paddle_uas.drone.fields import resize, true_colour
 from paddle_uas.engine.batches import Batch
 from paddle_uas.engine.tasks.base import Head, Report, Task, mean_scores
 from paddle_uas.errors import UserError
@@ -92,7 +92,8 @@ class CorrectTask(Task):
                     for lift in (0, depth, sample["light"][0])
                 ]
                 tiles = [
-                    true_colour(np.exp(tile), 4) for tile in (sample["pixels"][: len(BANDS)], contrast, sample["clean"])
+                    true_colour(np.exp(resize(tile, depth.shape)), 4)
+                    for tile in (sample["pixels"][: len(BANDS)], contrast, sample["clean"])
                 ]
                 columns.append(scenes + tiles)
             return grid(list(zip(*columns, strict=True)))
