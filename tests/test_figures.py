@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from paddle_uas import correct
 from paddle_uas.datasets.swinyseg import split_names
 
 
@@ -52,3 +53,15 @@ def test_the_unet_reaches_the_paper_and_beats_both_baselines(cli, real_data):
     for baseline in report["baselines"].values():
         assert report["metrics"]["rmse"] < baseline["rmse"]
         assert report["metrics"]["ssim"] > baseline["ssim"]
+
+
+def test_real_frames_keep_their_land_and_lose_their_glint(real_data):
+    """No frame holds a cloud shadow, and the corrector was not trained on estuary_49."""
+    results = {path.stem: correct(path) for path in (real_data / "uas/train").glob("*.tif")}
+    assert {name for name, result in results.items() if result.summary["pixels"]["shadow_lifted"]} == set()
+    assert not results["orchard"].quality.any()
+    assert not results["field_5"].quality.any()
+    assert not results["beach"].quality[:600].any()
+    estuary = results["estuary_49"]
+    assert (estuary.quality[465:500, 5:35] == 0).mean() > 0.9, "the boat's deck"
+    assert estuary.image[4, :, 100:].max() < 0.06 * 32768

@@ -58,7 +58,7 @@ def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarra
     flash = ~is_thing[found] & (glint[notable] | (contrast[notable] > 0))
     glint[notable] = np.where(on_open_water, flash, glint[notable])
     # A boat's deck is as bright and as busy as the glint round it. Its hull is not, and encloses it.
-    afloat = np.bincount(found[on_open_water], minlength=count) == np.bincount(found, minlength=count)
+    afloat = np.bincount(found[water[notable] < 0.1], minlength=count) == 0
     if (boats := afloat & (sure >= _SMALLEST_BOAT)).any():
         hulls = cv2.morphologyEx(boats[labels].view(np.uint8), cv2.MORPH_CLOSE, np.ones((_DECK, _DECK), np.uint8))
         glint &= hulls == 0

@@ -10,9 +10,10 @@ from paddle_uas.drone.shadows import BLUENESS
 from paddle_uas.runtime import Graph
 
 _FAINT, _CLEAR, _DEEPEST = 0.02, 0.15, 2.2  # log depths: a shadow's outer edge, the least in its core, the most lifted
-_DOUBTFUL = 0.3
+_UNMISTAKABLE = 0.5  # a scene has shadows only if one is this deep
+_DOUBTFUL = 0.3  # a probability of shade
 _PAIRS = [(0, 6), (6, 0), (0, 12), (12, 0)]  # offsets in cells
-_REACH, _SHARED = 5, 0.2
+_REACH, _SHARED = 5, 0.2  # a neighbourhood's radius in eights of cells, and the weight of the whole scene
 _PRIOR = 5000.0  # how much evidence it takes to move the depth half way from the graph's to the measured
 
 
@@ -32,6 +33,8 @@ def _sure_shadows(scene: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """The depth of shade, and exactly 0 outside the shadows that the graph is sure of."""
     depth, shaded = scene[features.DEPTH], scene[features.SHADED]
     depth = depth * np.clip((shaded - _DOUBTFUL) / 0.3, 0, 1) * valid
+    if np.count_nonzero((depth > _UNMISTAKABLE) & (shaded > 0.9)) < 10:
+        return np.zeros_like(depth)  # on a cloudless day, faint darkening is the water's or the ground's own
     count, labels = cv2.connectedComponents((depth > _FAINT).view(np.uint8))
     sure = np.bincount(labels[(depth > _CLEAR) & (shaded > 0.9)], minlength=count)
     kept = sure >= np.maximum(10, 0.1 * np.bincount(labels.ravel(), minlength=count))

@@ -52,7 +52,7 @@ def write_report(results: Results, folder: Path) -> str:
                 axes.boxplot(values, positions=np.arange(len(values)) + offset, widths=0.3, **style)["boxes"][0]
             )
             handles[-1].set_label(part)
-        axes.set_xticks(range(len(results)), list(results))
+        axes.set_xticks(range(len(results)), list(results), rotation=20)
         return handles
 
     def curves(axes: Any, metric: str) -> list[Any]:
