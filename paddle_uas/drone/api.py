@@ -64,7 +64,7 @@ def _summary(raster: Raster, settings: dict[str, Any], outcome: Outcome) -> dict
         "height": raster.shape[0],
         "width": raster.shape[1],
         **settings,
-        "pixels": {value.name.lower(): outcome.counts[value.name.lower()] for value in Quality},
+        "pixels": {value.name.lower(): int(outcome.counts[value.name.lower()]) for value in Quality},
         "clipped_values": int(outcome.counts["clipped_values"]),
     }
 

@@ -10,7 +10,7 @@ from paddle_uas.sky.fisheye import Circle
 def cloud_fraction(cloud: np.ndarray, usable: np.ndarray | None, circle: Circle | None) -> float | None:
     """The cloudy share of the usable sky, by solid angle in a fisheye circle; None if no sky is usable."""
     if usable is None:
-        return np.count_nonzero(cloud) / cloud.size
+        return int(np.count_nonzero(cloud)) / cloud.size
     if not usable.any():
         return None
     # An equidistant 180° lens puts zenith angle z = 90° at the rim, and a pixel's solid angle goes as sin(z) / z.
