@@ -62,6 +62,11 @@ def _explain(error: Exception) -> str:
     return str(error)
 
 
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C can land inside a library's own bookkeeping, which then fails as it unwinds."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """0 on success, 1 if some inputs of several failed, 2 for a problem that the user can mend, 130 on Ctrl-C."""
     log = logging.getLogger("paddle_uas")
@@ -70,9 +75,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         return args.run(args) or 0
-    except (UserError, OSError, ImportError) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if _was_interrupted(error):
+            print("Interrupted. Finished files are kept.", file=sys.stderr)
+            return 130
+        if not isinstance(error, UserError | OSError | ImportError):
+            raise
         print(f"error: {_explain(error)}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("Interrupted. Finished files are kept.", file=sys.stderr)
-        return 130

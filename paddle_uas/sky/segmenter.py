@@ -21,9 +21,25 @@ RED_OVER_BLUE = 0.77
 _BLACK, _WHITE = 6, 250  # a sky this dark or this bright all over shows nothing
 
 
+def _is_flat_overcast(picture: np.ndarray) -> bool:
+    """Bright, grey all over and without features, as stratus and fog are. The networks take a smooth sky for clear."""
+    sample = picture[::4, ::4]
+    red, green, blue = sample[sample[..., 1] > 30].T.astype(np.float32)
+    if not red.size or np.array_equal(red, blue) or np.median(green) < 80:  # empty, a monochrome camera, or night
+        return False
+    if np.mean((red > 0.86 * blue) & (red < 1.15 * blue)) < 0.97:
+        return False
+    small = cv2.resize(picture[..., 1].astype(np.float32), (32, 32), interpolation=cv2.INTER_AREA)
+    relief = np.abs(small - cv2.blur(small, (3, 3)))[small > 30]
+    return bool(relief.size and np.median(relief) < 0.004 * np.median(green))
+
+
 def network_scorer(model: Model) -> Scorer:
     def score(view: View) -> np.ndarray:
-        probability = model.graphs["model"](to_tensor(view.picture(model.manifest.input_size))[None])[0, 0]
+        picture = view.picture(model.manifest.input_size)
+        if _is_flat_overcast(picture):
+            return np.full(picture.shape[:2], 255, np.uint8)
+        probability = model.graphs["model"](to_tensor(picture)[None])[0, 0]
         return cv2.convertScaleAbs(probability, alpha=255)
 
     return score
