@@ -212,7 +212,7 @@ def test_a_stopped_run_keeps_the_earlier_result_and_a_rerun_finishes(cli, pond, 
         if fault == "full disk":
             resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    write_scene(Path("in.tif"), pond[0], (1400, 1800))
+    write_scene(Path("in.tif"), pond[0], (2100, 2700))
     Path("out.tif").write_text("earlier")
     command = ["correct", "in.tif", "-o", "out.tif", "--overwrite"]
     process = subprocess.Popen(
@@ -221,11 +221,12 @@ def test_a_stopped_run_keeps_the_earlier_result_and_a_rerun_finishes(cli, pond, 
     if fault != "full disk":
         while not list(Path().glob(".out*")) and process.poll() is None:
             time.sleep(0.002)
+        time.sleep(0.1)  # past opening the files, into the work
         process.send_signal(fault)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == {signal.SIGINT: 130, signal.SIGKILL: -9, "full disk": 2}[fault]
     assert [path.read_text() for path in Path().glob("out*")] == ["earlier"]
     cli(*command)
     with rasterio.open("out.tif") as file:
-        assert file.read().shape == (5, 1400, 1800)
+        assert file.read().shape == (5, 2100, 2700)
     assert not list(Path().glob(".out*"))
