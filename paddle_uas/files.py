@@ -125,6 +125,13 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
             writer.writerow(f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in row)
 
 
+def write_markdown_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Returns the table as well, for printing."""
+    table = "".join(f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *rows))
+    write_text(path, table)
+    return table
+
+
 def unescape_cell(text: str) -> str:
     """Undoes the apostrophe that `write_csv` adds."""
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text

@@ -35,6 +35,10 @@ def data_path(root: str) -> Path:
     return Path(elsewhere, *path.parts[1:]) if elsewhere and path.parts[:1] == ("data",) else path
 
 
+def part_name(mode: Mode) -> str:
+    return "all" if mode == "all" else f"{mode} part"
+
+
 def part_of(groups: Sequence[str], mode: Mode, folds: int, fold: int) -> list[int]:
     """The indices of one part. Groups are dealt whole to `folds` folds, and "val" is fold number `fold`."""
     if mode == "all":

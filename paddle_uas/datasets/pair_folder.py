@@ -8,7 +8,7 @@ import numpy as np
 from paddleseg.cvlibs import manager
 from pydantic import NonNegativeInt, PositiveInt
 
-from paddle_uas.datasets.base import Mode, data_path, part_of
+from paddle_uas.datasets.base import Mode, data_path, part_name, part_of
 from paddle_uas.datasets.pairs import Pair, PairDataset
 from paddle_uas.drone.cutting import MANIFEST
 from paddle_uas.drone.fields import resize
@@ -68,7 +68,7 @@ class PairFolder(PairDataset):
         root = data_path(dataset_root)
         entries = _from_manifest(root / MANIFEST) if (root / MANIFEST).is_file() else _from_folders(root)
         self.entries = [entries[i] for i in part_of([group for *_, group in entries], mode, folds, fold)]
-        self.description = f"pairs in {root.resolve().name}, {'all' if mode == 'all' else mode + ' part'}"
+        self.description = f"pairs in {root.resolve().name}, {part_name(mode)}"
         self.size, self._options = size, (bands, scale)
         self._cached = lru_cache(maxsize=(2 << 30) // (41 * size * size))(self._read)
         if self.entries:

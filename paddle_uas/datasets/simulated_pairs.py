@@ -6,7 +6,7 @@ import numpy as np
 from paddleseg.cvlibs import manager
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from paddle_uas.datasets.base import Mode, part_of
+from paddle_uas.datasets.base import Mode, part_name, part_of
 from paddle_uas.datasets.ground import frame_files, load_pieces
 from paddle_uas.datasets.pairs import Pair, PairDataset
 from paddle_uas.datasets.water import Waters, column, plumes
@@ -48,9 +48,7 @@ class SimulatedPairs(PairDataset):
             raise UserError(
                 f"The {mode} part of {dataset_root} has no clear water {self.window} pixels wide. Add calm frames."
             )
-        self.description = (
-            f"aligned pairs simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
-        )
+        self.description = f"aligned pairs simulated on {Path(dataset_root).name}, {part_name(mode)}"
         self.size, self.training, self.recolour = size, mode == "train", recolour
         self._count = samples if self.training else held_out
         self._colours = np.log([piece.colour for piece in self.waters.ripples.pieces])

@@ -7,7 +7,7 @@ import numpy as np
 from paddleseg.cvlibs import manager
 from pydantic import NonNegativeInt, PositiveInt
 
-from paddle_uas.datasets.base import Dataset, Mode, Sample, part_of
+from paddle_uas.datasets.base import Dataset, Mode, Sample, part_name, part_of
 from paddle_uas.datasets.ground import Piece, frame_files, load_pieces
 from paddle_uas.datasets.simulated_cells import CellScenes
 from paddle_uas.datasets.simulated_tiles import TileScenes
@@ -70,9 +70,7 @@ class SimulatedScenes(Dataset):
             CellScenes(pieces, palette, size, hard_scenes),
             TileScenes(pieces, palette, tile_size or size),
         )
-        self.description = (
-            f"scenes simulated on {Path(dataset_root).name}, {'all' if mode == 'all' else mode + ' part'}"
-        )
+        self.description = f"scenes simulated on {Path(dataset_root).name}, {part_name(mode)}"
         self.training = mode == "train"
         self._count = samples if self.training else held_out
 

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from paddle_uas.drone import features
-from paddle_uas.drone.bands import GREEN, NIR, RED
+from paddle_uas.drone.bands import GREEN, NIR
 from paddle_uas.drone.fields import blur, fill, grow
 from paddle_uas.drone.overview import Overview
-from paddle_uas.drone.regions import parts
+from paddle_uas.drone.regions import is_leafy, parts
 
 _STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either glint or a thing
 _SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
@@ -26,7 +26,7 @@ def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
     for window, part in parts(doubtful, 1) if glaring.any() else ():
         ring, green = grow(part, 2) & ~doubtful[window] & overview.valid[window], mean[GREEN][window]
         if ring.any() and (scene[features.CALM][window][ring] < 0.5).mean() > 0.9:
-            leafy = (mean[NIR][window] > 1.6 * mean[RED][window])[part].mean() > 0.1
+            leafy = is_leafy(mean[:, window[0], window[1]])[part].mean() > 0.1
             if not leafy and glaring[window][ring].mean() > 0.3 and green[part].mean() > 0.9 * green[ring].mean():
                 water[window][part] = 0.95
     return water

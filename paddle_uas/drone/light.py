@@ -83,9 +83,9 @@ def _pooled(sums: np.ndarray) -> np.ndarray:
 def log_gains(scene: np.ndarray, overview: Overview) -> np.ndarray:
     """Bands x cells. The graph gives each shadow's shape; its depth in each band is then measured across its edge."""
     depth = _sure_shadows(scene, overview.valid)
-    lift = depth - np.clip(blur(scene[features.TILT], 1), 0, depth * 2) * BLUENESS[:, None, None]
     if not depth.any():
-        return lift
+        return np.zeros_like(overview.mean)
+    lift = depth - np.clip(blur(scene[features.TILT], 1), 0, depth * 2) * BLUENESS[:, None, None]
     calm, land = (overview.valid & mask for mask in (scene[features.CALM] > 0.7, scene[features.WATER] < 0.1))
     products, squares = np.zeros_like(lift), np.zeros_like(depth)
     for image, surface, noise in ((overview.floor, calm, 0.03), (overview.mean, land, 0.06)):

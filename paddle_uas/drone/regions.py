@@ -34,13 +34,17 @@ def parts(mask: np.ndarray, smallest: int) -> list[tuple[tuple[slice, slice], np
     return parts
 
 
+def is_leafy(image: np.ndarray) -> np.ndarray:
+    return image[NIR] > 1.6 * image[RED]
+
+
 def _find_water(overview: Overview) -> np.ndarray:
     floor = overview.floor
     water = overview.valid & (floor[NIR] < _WATER_NIR) & (floor[NIR] < np.maximum(floor[GREEN], floor[RED]))
     water = cv2.medianBlur(water.view(np.uint8), 3).view(bool)
     # The core of a glint is as bright as a roof, but the water all round it sparkles, and nothing grows on it.
     sparkling = overview.mean[NIR] > 2 * floor[NIR]
-    leafy = overview.mean[NIR] > 1.6 * overview.mean[RED]
+    leafy = is_leafy(overview.mean)
     for window, part in parts(~water & overview.valid, 1):
         ring = grow(part, 2) & water[window]
         if ring.any() and sparkling[window][ring].mean() > 0.8 and leafy[window][part].mean() < 0.1:

@@ -12,7 +12,7 @@ from paddle_uas.engine.journal import read_history
 from paddle_uas.engine.tasks.segment import draw_pr_curves
 from paddle_uas.engine.weights import weights_path
 from paddle_uas.errors import UserError
-from paddle_uas.files import write_text
+from paddle_uas.files import write_markdown_table
 from paddle_uas.pictures import new_figure, render, write_png
 
 _COLUMNS = {"precision": "Precision", "recall": "Recall", "f_measure": "F", "error_rate": "Error rate"}
@@ -36,7 +36,7 @@ def _draw_losses(runs: Sequence[Path]) -> np.ndarray:
 
 def compare(runs: Sequence[Path], folder: Path, device: str | None = None) -> str:
     """Scores each run's best weights on its own test data, writes the three files, and returns the table."""
-    lines, curves = [["Run", "Data", *_COLUMNS.values()], ["---"] * (len(_COLUMNS) + 2)], {}
+    lines, curves = [], {}
     for run in runs:
         weights = weights_path(str(run.absolute()))
         config = load_config(weights.with_name(CONFIG_FILE))
@@ -48,8 +48,7 @@ def compare(runs: Sequence[Path], folder: Path, device: str | None = None) -> st
         lines.append(
             [run.name, dataset.description, *(f"{report.metrics[f'{key}_per_image']:.3f}" for key in _COLUMNS)]
         )
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    write_text(folder / "table.md", table)
+    table = write_markdown_table(folder / "table.md", ["Run", "Data", *_COLUMNS.values()], lines)
     write_png(folder / "pr_curves.png", draw_pr_curves(curves))
     write_png(folder / "loss_curves.png", _draw_losses(runs))
     return table

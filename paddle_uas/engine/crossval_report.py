@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paddle_uas.engine.crossval import FoldResult
-from paddle_uas.files import write_csv, write_text
+from paddle_uas.files import write_csv, write_markdown_table
 from paddle_uas.pictures import new_figure, render, write_png
 
 Results = Mapping[str, Sequence[FoldResult]]
@@ -38,10 +38,8 @@ def write_report(results: Results, folder: Path) -> str:
         for values in [[fold[metric] for fold in folds]]
     }
     write_csv(folder / "table.csv", ("metric", "column", "mean", "std"), (key + value for key, value in cells.items()))
-    lines = [["Metric", *columns], ["---"] * (len(columns) + 1)]
-    lines += [[metric, *("{:.3g} ({:.2g})".format(*cells[metric, name]) for name in columns)] for metric in metrics]
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    write_text(folder / "table.md", table)
+    lines = [[metric, *("{:.3g} ({:.2g})".format(*cells[metric, name]) for name in columns)] for metric in metrics]
+    table = write_markdown_table(folder / "table.md", ["Metric", *columns], lines)
 
     def boxes(axes: Any, metric: str) -> list[Any]:
         handles = []

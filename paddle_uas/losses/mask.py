@@ -1,15 +1,15 @@
 """The loss for cloud masks."""
 
 import paddle
-from paddle import Tensor, nn
-from paddle.nn import functional as F
+from paddle import Tensor
 from paddleseg.cvlibs import manager
 
+from paddle_uas.losses.pixels import PixelLogitLoss
 from paddle_uas.models.layers import resize_like
 
 
 @manager.LOSSES.add_component
-class MaskBCELoss(nn.Layer):
+class MaskBCELoss(PixelLogitLoss):
     """Binary cross entropy on logits, against the mask resized bilinearly to their size.
 
     With the coefficients 1.0, 0.4 and 0.2 on UCloudNet's three outputs, this is its deep supervision.
@@ -17,5 +17,4 @@ class MaskBCELoss(nn.Layer):
 
     def forward(self, logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
         cloud, weight = resize_like(target * weight, logits), resize_like(weight, logits)
-        loss = F.binary_cross_entropy_with_logits(logits, cloud / paddle.clip(weight, min=1e-6), reduction="none")
-        return (loss * weight).sum() / paddle.clip(weight.sum(), min=1e-6)
+        return super().forward(logits, cloud / paddle.clip(weight, min=1e-6), weight)
