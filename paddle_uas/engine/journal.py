@@ -26,7 +26,8 @@ class Journal:
         self._history = run / HISTORY_FILE
         write_text(self._history, "".join(json.dumps(row) + "\n" for row in rows))
         (run / _LOG_FILE).unlink(missing_ok=True)
-        self._writer = LogWriter(str(run), file_name=_LOG_FILE, flush_secs=5) if use_vdl else None
+        # Flushing is done here: on a full disk, VisualDL's own thread would die of it and then block the run for ever.
+        self._writer = LogWriter(str(run), file_name=_LOG_FILE, flush_secs=10**8) if use_vdl else None
         for row in rows:
             self._plot(int(row.pop("step")), row)
 
@@ -39,6 +40,8 @@ class Journal:
         with self._history.open("a") as file:
             file.write(json.dumps({"step": step} | values) + "\n")
         self._plot(step, values)
+        if self._writer:
+            self._writer.flush()
 
     def report(self, step: int, report: Report) -> None:
         self.scalars(step, {f"val/{name}": value for name, value in report.metrics.items()})

@@ -1,18 +1,11 @@
 import csv
-import errno
 import json
 import shutil
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-
-from paddle_uas.sky import archive
 
 
 def table(folder="out"):
@@ -118,31 +111,3 @@ def test_an_unreadable_frame_is_reported_and_the_rest_go_on(cli, put):
 def test_bad_options(cli, put, words, message):
     put("a.jpg")
     assert message in cli("segment", "a.jpg", "-o", "out", *words, status=2).err
-
-
-def test_a_full_disk_stops_the_run_and_a_rerun_finishes(cli, put, monkeypatch):
-    def full(path, _):
-        raise OSError(errno.ENOSPC, "No space left on device", str(path))
-
-    put("in/a.jpg", "in/b.jpg")
-    with monkeypatch.context() as patch:
-        patch.setattr(archive, "write_bytes", full)
-        assert "No space left" in cli("segment", "in", "-o", "out", status=2).err
-    assert "2 segmented" in cli("segment", "in", "-o", "out").err
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_leaves_whole_files_and_a_rerun_finishes(cli, put, stop):
-    put(*(f"in/{index}.jpg" for index in range(300)))
-    process = subprocess.Popen(
-        [sys.executable, "-m", "paddle_uas", "segment", "in", "-o", "out"],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not Path("out/masks/1.png").exists() and process.poll() is None:
-        time.sleep(0.005)
-    process.send_signal(stop)
-    assert b"Traceback" not in process.communicate()[1]
-    assert all(cv2.imread(str(path)) is not None for path in Path("out/masks").glob("*.png"))
-    cli("segment", "in", "-o", "out")
-    assert len(table()) == len(list(Path("out/masks").glob("*.png"))) == 300

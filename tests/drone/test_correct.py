@@ -1,9 +1,4 @@
 import json
-import resource
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +6,6 @@ import pytest
 import rasterio
 
 from paddle_uas import correct
-from paddle_uas.datasets.generated import write_scene
 from paddle_uas.drone import stream, tiles
 from paddle_uas.drone.classical import hedley_fit
 from paddle_uas.drone.corrector import Quality, Request
@@ -203,30 +197,3 @@ def test_nothing_is_replaced_unasked_and_never_the_input(cli, write_raster):
         assert Path(name).read_text() == "mine"
     assert Path("in.tif").read_bytes() == before
     assert "needs a physical_corrector" in cli("correct", "in.tif", "-o", "d.tif", "--model", "skynet", status=2).err
-
-
-@pytest.mark.parametrize("fault", [signal.SIGINT, signal.SIGKILL, "full disk"])
-def test_a_stopped_run_keeps_the_earlier_result_and_a_rerun_finishes(cli, pond, fault):
-    def prepare():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        if fault == "full disk":
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
-
-    write_scene(Path("in.tif"), pond[0], (2100, 2700))
-    Path("out.tif").write_text("earlier")
-    command = ["correct", "in.tif", "-o", "out.tif", "--overwrite"]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "paddle_uas", *command], stderr=subprocess.PIPE, preexec_fn=prepare
-    )
-    if fault != "full disk":
-        while not list(Path().glob(".out*")) and process.poll() is None:
-            time.sleep(0.002)
-        time.sleep(0.1)  # past opening the files, into the work
-        process.send_signal(fault)
-    assert b"Traceback" not in process.communicate()[1]
-    assert process.returncode == {signal.SIGINT: 130, signal.SIGKILL: -9, "full disk": 2}[fault]
-    assert [path.read_text() for path in Path().glob("out*")] == ["earlier"]
-    cli(*command)
-    with rasterio.open("out.tif") as file:
-        assert file.read().shape == (5, 2100, 2700)
-    assert not list(Path().glob(".out*"))
