@@ -1,16 +1,17 @@
 # pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_first_stage.yml first.
-# This run teaches only the light network: with no loss and no weight decay, the glint network stays as it is.
+# The light is the harder of the two to learn, so this run goes on with it alone, on more and smaller scenes.
 _base_: corrector_first_stage.yml
-iters: 10000
+input_size: 96
+batch_size: 14
+iters: 20000
+save_interval: 2500
 seed: 1
 model:
   pretrained: output/corrector_first_stage
 train_dataset:
-  hard_scenes: true
-  tile_size: 32
+  light_only: true
 loss:
-  coef: [8.0, 1.0, 0.0, 0.0]
-optimizer:
-  weight_decay: 0.0
+  types: [{type: PixelHuberLoss, delta: 0.1}, {type: PixelLogitLoss}]
+  coef: [10.0, 1.0]
 lr_scheduler:
-  learning_rate: 1.5e-3
+  learning_rate: 2e-3

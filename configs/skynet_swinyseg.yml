@@ -1,10 +1,14 @@
-# pretrained/skynet, the default model of `paddle-uas segment`.
+# SkyNet, for any camera. skynet_second_stage.yml goes on from this run to make pretrained/skynet.
+# The photos come from few captures. Unless nearly every one is turned and recoloured, the network learns to
+# recognise each date and how it was labelled, and is worse on new ones.
 _base_: _base_/skynet.yml
-iters: 10000
-save_interval: 2000
+iters: 12000
+save_interval: 6000
 train_dataset:
   transforms:
-    - {type: RandomCloudCover, prob: 0.12}
-    - {type: RandomView}
+    - {type: RandomCloudCover, prob: 0.08}
+    - {type: RandomView, prob: 1.0}
     - {type: RandomFisheye, prob: 0.3}
-    - {type: RandomCamera, prob: 0.25}
+    - {type: RandomCamera, prob: 0.5}
+optimizer:
+  weight_decay: 0.15

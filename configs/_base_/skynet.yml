@@ -6,5 +6,6 @@ train_dataset:
   size: 128
 model:
   type: SkyNet
-  backbone: {type: PyramidEncoder, in_channels: 3, widths: [32, 48, 80, 128], blocks: [1, 1, 1, 1]}
-  head: {type: PyramidDecoder, out_channels: 3, context: true}
+  relative: true
+  backbone: {type: PyramidEncoder, in_channels: 6, widths: [32, 48, 80, 128], blocks: [1, 1, 1, 1]}
+  head: {type: PyramidDecoder, out_channels: 5, context: true}

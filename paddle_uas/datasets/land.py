@@ -57,6 +57,18 @@ def _parcel_shape(rng: np.random.Generator, side: int) -> np.ndarray:
     return np.clip(inside / rng.uniform(0.7, 2) + 0.5, 0, 1)
 
 
+def _unevenness(rng: np.random.Generator, side: int) -> np.ndarray:
+    """A log change like a field's own: ragged patches, often drawn out along its rows. A shadow is never so rough."""
+    stretch = log_uniform(rng, 1.5, 8) if rng.random() < 0.5 else 1
+    field = fractal(rng, (side, int(side / stretch) + 4), side * log_uniform(rng, 0.06, 0.6) / stretch**0.5, 6, 0.8)
+    field = cv2.resize(field, (side, side), interpolation=cv2.INTER_CUBIC)
+    if rng.random() < 0.4:
+        field = np.tanh(2 * field + rng.normal())
+    if rng.random() < 0.3:
+        field += rng.uniform(0.3, 1) * np.sin(np.arange(side, dtype=np.float32)[:, None] * log_uniform(rng, 0.3, 3))
+    return window(rng, field[None], side)[0] * log_uniform(rng, 0.03, 0.16)
+
+
 def _cover(rng: np.random.Generator, textures: Sequence[np.ndarray], side: int, zoom: float) -> np.ndarray:
     copies = len(textures[0]) // len(BANDS)
     source = textures[rng.integers(len(textures))]
@@ -67,7 +79,11 @@ def _cover(rng: np.random.Generator, textures: Sequence[np.ndarray], side: int, 
         else np.log(any_land_colour(rng))
     )
     texture = window(rng, source, side, zoom) - column(np.tile(own, copies))
-    return texture * log_uniform(rng, 0.35, 1.4) + column(np.tile(colour, copies))
+    texture *= log_uniform(rng, 0.35, 1.4) * (1 if rng.random() < 0.8 else -1)
+    if rng.random() < 0.45:
+        spectrum = rng.normal(0, 1) + rng.normal(0, 0.6) * _VIGOUR + rng.normal(0, 0.15, len(BANDS))
+        texture += column(np.tile(spectrum, copies)) * _unevenness(rng, side)
+    return texture + column(np.tile(colour, copies))
 
 
 def land(rng: np.random.Generator, textures: Sequence[np.ndarray], side: int, parcels: int) -> np.ndarray:

@@ -93,6 +93,10 @@ class CellScenes:
         ) * fractal(rng, (side, side), side, 2)
         for _ in range(rng.integers(3)):
             colour = colour + plumes(rng, (side, side), side * log_uniform(rng, 0.15, 1))
+        if rng.random() < 0.3:  # the sky's reflection adds about as much to every band, and more towards the sun
+            sheen = patches(fractal(rng, (side, side), side * rng.uniform(0.6, 2), 2), rng.uniform(0.2, 0.8), 3)
+            amount = float(np.exp(colour[NIR].mean())) * log_uniform(rng, 0.2, 1.5)
+            colour = np.log(np.exp(colour) + column(amount * np.exp(rng.uniform(0, 1) * shadows.BLUENESS)) * sheen)
         return np.exp(water + _twice(colour))
 
     def _damp(self, rng: np.random.Generator, wet: np.ndarray) -> np.ndarray:

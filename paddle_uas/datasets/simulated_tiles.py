@@ -10,7 +10,7 @@ from paddle_uas.datasets.ground import Piece
 from paddle_uas.datasets.land import across, land
 from paddle_uas.datasets.objects import add_objects
 from paddle_uas.datasets.simulated_cells import land_textures
-from paddle_uas.datasets.water import Waters, burnt_out, column, plumes, synthetic_glint
+from paddle_uas.datasets.water import Waters, burnt_out, column, plumes, synthetic_glint, whitecaps
 from paddle_uas.drone.bands import BANDS
 from paddle_uas.drone.features import glint_input, log
 from paddle_uas.drone.fields import blur, resize
@@ -38,9 +38,11 @@ class TileScenes:
         side = self.side
         if rng.random() < 0.15:
             return synthetic_glint(rng, (side, side))
-        source = side if rng.random() < 0.6 else int(side * log_uniform(rng, 0.65, 1.5))
+        source = side if rng.random() < 0.6 else int(side * log_uniform(rng, 0.5, 1.5))
         gains = log_uniform(rng, 0.4, 1.6) * np.exp(rng.normal(0, 0.08, len(BANDS)))
         glint = self.waters.glint(rng, source, side, rng.uniform(0.22, 0.42)) * column(gains)
+        if rng.random() < 0.2:
+            return glint * rng.random() ** 2 + whitecaps(rng, (side, side))
         return burnt_out(rng, glint) if rng.random() < 0.25 else glint
 
     def _context(

@@ -83,6 +83,8 @@ class RandomCloudCover:
         if sky is not None and (kind < 0.25 or cloud is None):
             image, cover = cv2.blur(sky, (shape[0] // 6, shape[0] // 6)), np.zeros(shape)
         elif cloud is not None and (kind < 0.5 or sky is None):
+            if not night and rng.random() < 0.25:  # stratus, or fog
+                cloud = three(cv2.blur(cloud[..., 1], (shape[0] // 2, shape[0] // 2)))
             image, cover = cloud, np.ones(shape)
         elif sky is not None and cloud is not None:
             field = fractal(rng, shape, shape[0] * log_uniform(rng, 0.06, 0.4), 5, rng.uniform(0.5, 0.75))
@@ -98,7 +100,8 @@ class RandomCloudCover:
 class RandomCamera:
     """Another camera's colour response, white balance, saturation, exposure, tone curve and noise.
 
-    With `prob` the change is at full `strength`, and otherwise at a quarter. Fisheye frames always get it in full.
+    With `prob` the change is at full `strength`, and otherwise at a quarter. Fisheye frames always get it in full,
+    except that a repainted sky has had its saturation and exposure drawn already.
     """
 
     def __init__(self, prob: Probability = 0.3, strength: float = 1.0) -> None:
@@ -107,13 +110,14 @@ class RandomCamera:
     def __call__(self, data: Data) -> Data:
         rng = data["rng"]
         strength = self.strength * (1 if rng.random() < self.prob or data.get("fisheye") else 0.25)
-        saturation = log_uniform(rng, 0.5, 1.3) ** strength
+        reach = 0.2 * strength if data.get("repainted") else strength
+        saturation, exposure = log_uniform(rng, 0.5, 1.3) ** reach, log_uniform(rng, 0.6, 1.3) ** reach
         matrix = saturation * np.eye(3) + (1 - saturation) / 3
         # Moving green towards red or blue turns the sky violet or cyan and leaves grey as it is.
         matrix[1] += strength * rng.uniform(-0.35, 0.2) * saturation * np.array([-1, 0, 1])
         gains = np.exp(strength * (rng.normal(0, 0.025, 3) + rng.normal(0, 0.025) * np.array([1, 0, -1])))
-        image = cv2.transform(data["img"], gains[:, None] * matrix * log_uniform(rng, 0.6, 1.3) ** strength)
-        tone = np.linspace(0, 1, 256) ** (log_uniform(rng, 0.7, 1.4) ** strength)
+        image = cv2.transform(data["img"], gains[:, None] * matrix * exposure)
+        tone = np.linspace(0, 1, 256) ** (log_uniform(rng, 0.7, 1.4) ** reach)
         tone += strength * rng.uniform(-0.06, 0.08) * -np.sin(2 * np.pi * tone)
         image = cv2.LUT(image, np.rint(255 * tone).clip(0, 255).astype(np.uint8))
         if rng.random() < 0.3 * strength:

@@ -12,7 +12,8 @@ from paddle_uas.drone.regions import is_leafy, parts
 _STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either glint or a thing
 _SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
 _SMALLEST_THING, _SMALLEST_BOAT, _DECK = 12, 200, 41  # two areas and a width, in pixels
-_HAZE = 0.05  # the calm water that borders dense glint is this much brighter than the water under it
+_NEIGHBOURHOOD, _HARMLESS = 15, 0.1  # a width in pixels, and a relative error over it
+_HAZE = 0.03  # the calm water that borders dense glint is this much brighter than the water under it
 
 
 def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
@@ -63,3 +64,12 @@ def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarra
         hulls = cv2.morphologyEx(boats[labels].view(np.uint8), cv2.MORPH_CLOSE, np.ones((_DECK, _DECK), np.uint8))
         glint &= hulls == 0
     return glint
+
+
+def without_lone_specks(glint: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """Leaves out what hardly changes its neighbourhood: a lone, faint speck is as likely foam or a leaf as glint.
+
+    `excess` is the log of each pixel over its glint-free value.
+    """
+    squares = np.square(np.expm1(np.minimum(excess, 3))) * glint
+    return glint & (cv2.blur(squares, (_NEIGHBOURHOOD, _NEIGHBOURHOOD)) > _HARMLESS**2)

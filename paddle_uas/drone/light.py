@@ -11,7 +11,7 @@ from paddle_uas.runtime import Graph
 
 _FAINT, _CLEAR, _DEEPEST = 0.02, 0.15, 2.2  # log depths: a shadow's outer edge, the least in its core, the most lifted
 _UNMISTAKABLE = 0.5  # a scene has shadows only if one is this deep
-_DOUBTFUL = 0.3  # a probability of shade
+_DOUBTFUL = 0.5  # a probability of shade
 _PAIRS = [(0, 6), (6, 0), (0, 12), (12, 0)]  # offsets in cells
 _REACH, _SHARED = 5, 0.2  # a neighbourhood's radius in eights of cells, and the weight of the whole scene
 _PRIOR = 5000.0  # how much evidence it takes to move the depth half way from the graph's to the measured

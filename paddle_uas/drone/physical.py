@@ -6,7 +6,7 @@ from paddle_uas.drone import features
 from paddle_uas.drone.bands import BANDS, GREEN, NIR
 from paddle_uas.drone.corrector import Correction, Quality, Request, TileCorrector
 from paddle_uas.drone.fields import fill, grow, pad_to
-from paddle_uas.drone.glint import expected_water, find_water, glint_pixels
+from paddle_uas.drone.glint import expected_water, find_water, glint_pixels, without_lone_specks
 from paddle_uas.drone.light import log_gains, read_scene
 from paddle_uas.drone.overview import Overview
 from paddle_uas.drone.tiles import Tile
@@ -36,7 +36,7 @@ class _Plan:
             return
         answer = self.graph(pad_to(pixels, features.SIZE_STEP)[None])[0, :, : box.height, : box.width]
         before, after = (image[: len(BANDS)].mean(0) for image in (pixels, answer))
-        glint = allowed & glint_pixels(answer[features.GLINT], before, water)
+        glint = without_lone_specks(allowed & glint_pixels(answer[features.GLINT], before, water), before - after)
         np.copyto(tile.image, np.exp(answer[: len(BANDS)] + expected), where=glint)
         classes = (before - after > features.WEAK).view(np.uint8) + np.uint8(Quality.GLINT_REMOVED)
         np.copyto(quality, classes, where=glint)

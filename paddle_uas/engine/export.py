@@ -1,11 +1,11 @@
 """Writes a network for Paddle Inference and ONNX Runtime, and proves that both give its values."""
 
 import logging
-import os
+import re
+import subprocess
 import sys
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 
 import paddle
@@ -23,34 +23,44 @@ from paddle_uas.runtime.model import RUNTIMES, TOLERANCE, difference, probe
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """paddle2onnx prints its progress from C++, and the tracer warns about Paddle's own code."""
-    sys.stdout.flush()
-    stdout = os.dup(1)
-    try:
-        with open(os.devnull, "w") as null, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            os.dup2(null.fileno(), 1)
-            yield
-            sys.stdout.flush()
-    finally:
-        os.dup2(stdout, 1)
-        os.close(stdout)
+# Left to its default, paddle2onnx 2 pip-installs an optimizer, and with it a NumPy that breaks OpenCV.
+_TO_ONNX = """
+import sys, paddle2onnx
+options = {"optimize_tool": "None"} if sys.argv[1].endswith(".json") else {}
+paddle2onnx.export(*sys.argv[1:], opset_version=13, verbose=False, **options)
+"""
 
 
-def _write_graph(layer: paddle.nn.Layer, name: str, shape: tuple[int, int, int], folder: Path) -> GraphFiles:
-    import paddle2onnx
+def _convert(graph: Path, params: Path, onnx: Path) -> None:
+    """In a process of its own, since paddle2onnx aborts on an operator that it does not know."""
+    command = [sys.executable, "-c", _TO_ONNX, *map(str, (graph, params, onnx))]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        causes = re.findall(r"^(?:\[ERROR\]\S* ?|\w+Error: )(.*)", result.stdout + result.stderr, re.MULTILINE)
+        raise UserError(
+            f"Nothing was exported: paddle2onnx failed. {''.join(causes[:1])} --runtime paddle exports without it."
+        )
 
+
+def _write_graph(
+    layer: paddle.nn.Layer, name: str, shape: tuple[int, int, int], folder: Path, runtimes: Collection[str]
+) -> GraphFiles:
     spec = paddle.static.InputSpec([-1, *shape], "float32", "input")
-    paddle.jit.save(paddle.jit.to_static(layer, input_spec=[spec], full_graph=True), str(folder / name))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer warns about Paddle's own code
+        paddle.jit.save(paddle.jit.to_static(layer, input_spec=[spec], full_graph=True), str(folder / name))
     (folder / f"{name}.pdiparams.info").unlink(missing_ok=True)
     graph = next(path for suffix in ("json", "pdmodel") if (path := folder / f"{name}.{suffix}").exists())
-    params, onnx = folder / f"{name}.pdiparams", folder / f"{name}.onnx"
-    # Left to its default, paddle2onnx 2 pip-installs an optimizer, and with it a NumPy that breaks OpenCV.
-    options = {"optimize_tool": "None"} if graph.suffix == ".json" else {}
-    paddle2onnx.export(str(graph), str(params), str(onnx), opset_version=13, verbose=False, **options)
-    return GraphFiles(input_shape=shape, onnx=onnx.name, paddle_model=graph.name, paddle_params=params.name)
+    files, params = GraphFiles(input_shape=shape), folder / f"{name}.pdiparams"
+    if "onnx" in runtimes:
+        files.onnx = f"{name}.onnx"
+        _convert(graph, params, folder / files.onnx)
+    if "paddle" in runtimes:
+        files.paddle_model, files.paddle_params = graph.name, params.name
+    else:
+        graph.unlink()
+        params.unlink()
+    return files
 
 
 def verify(eager: Model, folder: Path, runtime: str) -> float:
@@ -84,13 +94,7 @@ def export(
     with staged(folder, last=FILE_NAME) as scratch:
         for name, layer in task.graphs(traced).items():
             layer.eval()
-            with _quiet():
-                files = _write_graph(layer, name, manifest.graphs[name].input_shape, scratch)
-            for key in ("onnx", "paddle_model", "paddle_params"):
-                if key.partition("_")[0] not in runtimes:
-                    (scratch / getattr(files, key)).unlink()
-                    setattr(files, key, None)
-            manifest.graphs[name] = files
+            manifest.graphs[name] = _write_graph(layer, name, manifest.graphs[name].input_shape, scratch, runtimes)
         manifest.write(scratch / FILE_NAME)
         for runtime in runtimes:
             log.info(f"{runtime}: within {verify(eager, scratch, runtime):.1e} of the eager model")

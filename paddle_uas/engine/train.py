@@ -18,6 +18,7 @@ from paddle_uas.engine.build import build_dataset, build_losses, build_optimizer
 from paddle_uas.engine.config import Config
 from paddle_uas.engine.devices import Ranks, select_device
 from paddle_uas.engine.journal import Journal
+from paddle_uas.engine.migrations import for_new_run
 from paddle_uas.engine.tasks import task_for
 from paddle_uas.errors import UserError
 from paddle_uas.files import remove_abandoned
@@ -30,6 +31,7 @@ class Trainer:
     """Builds everything first, so that a bad config stops the run before its folder is touched."""
 
     def __init__(self, config: Config, device: str | None = None, resume: Path | None = None) -> None:
+        config = config if resume else for_new_run(config)
         self.config, self.task = config, task_for(config)
         self.device = select_device(device)
         self.ranks = Ranks.join()

@@ -4,6 +4,7 @@ import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional as F
 from paddleseg.cvlibs import manager
+from pydantic import PositiveInt
 
 from paddle_uas.drone.bands import BANDS
 from paddle_uas.drone.features import WEAK
@@ -15,15 +16,15 @@ from paddle_uas.models.registry import Head
 class LightNet(nn.Layer):
     """Overview cells to the channels in `drone.features`, with logits for the probabilities.
 
-    The backbone starts at half size; the head gives four values a channel, one for each cell of a 2 x 2 block.
+    `block` is the backbone's first stride. For each channel the head gives a value for each cell of a block.
     """
 
-    def __init__(self, backbone: nn.Layer, head: Head) -> None:
+    def __init__(self, backbone: nn.Layer, head: Head, block: PositiveInt = 2) -> None:
         super().__init__()
-        self.backbone, self.head = backbone, head(backbone.feat_channels)
+        self.backbone, self.head, self.block = backbone, head(backbone.feat_channels), block
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        light, logits = paddle.split(F.pixel_shuffle(self.head(self.backbone(cells)), 2), [2, 3], 1)
+        light, logits = paddle.split(F.pixel_shuffle(self.head(self.backbone(cells)), self.block), [2, 3], 1)
         return light, 4 * logits
 
 
@@ -33,16 +34,23 @@ class GlintNet(nn.Layer):
 
     The result is an estimate from the water around, plus a bounded share of the pixel's own difference from it.
     So weak glint is taken off and the ripple under it stays, while a saturated core cannot leak through.
+
+    The head gives seven smooth fields, each as `block` x `block` values. With `sharp` it gives an eighth: how much
+    the pixel's own brightness adds to the logit, so that the mask can follow single pixels.
     """
 
-    def __init__(self, backbone: nn.Layer, head: Head) -> None:
+    def __init__(self, backbone: nn.Layer, head: Head, block: PositiveInt = 1, sharp: bool = False) -> None:
         super().__init__()
         self.backbone, self.head = backbone, head(backbone.feat_channels)
+        self.block, self.sharp = block, sharp
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        fields = resize_like(self.head(self.backbone(pixels)), pixels)
-        around, logit, retained = paddle.split(fields, [len(BANDS), 1, 1], 1)
-        retained, own = F.sigmoid(retained), paddle.clip(pixels[:, : len(BANDS)] - around, -WEAK, WEAK)
+        fields = resize_like(F.pixel_shuffle(self.head(self.backbone(pixels)), self.block), pixels)
+        around, logit, retained, *slope = paddle.split(fields, [len(BANDS)] + [1] * (2 + self.sharp), 1)
+        excess = pixels[:, : len(BANDS)] - around
+        if self.sharp:
+            logit = logit + (4 * slope[0] + 2) * paddle.clip(excess.detach().mean(1, keepdim=True), -0.5, 0.5)
+        retained, own = F.sigmoid(retained), paddle.clip(excess, -WEAK, WEAK)
         return around + spread(retained, own) * own, 4 * logit
 
 
@@ -52,5 +60,5 @@ class PhysicalCorrector(nn.Layer):
         super().__init__()
         self.light, self.glint = light, glint
 
-    def forward(self, cells: Tensor, pixels: Tensor) -> list[Tensor]:
-        return [*self.light(cells), *self.glint(pixels)]
+    def forward(self, cells: Tensor, pixels: Tensor | None) -> list[Tensor]:
+        return [*self.light(cells), *(() if pixels is None else self.glint(pixels))]

@@ -1,47 +1,47 @@
 task: correct
 input_size: 96
-batch_size: 12
-iters: 10000
+batch_size: 14
+iters: 20000
 seed: 1
 amp: false
-save_interval: 1000
+save_interval: 2500
 log_iters: 10
 keep_checkpoint_max: 2
 model:
   type: PhysicalCorrector
   light:
     type: LightNet
+    block: 4
     backbone:
       type: PyramidEncoder
       in_channels: 11
-      widths: [16, 32, 48, 64, 64]
-      blocks: [1, 1, 1, 1, 1]
-      stride: 2
+      widths: [56, 72, 88, 96]
+      blocks: [1, 1, 1, 1]
       norm: false
-    head: {type: PyramidDecoder, out_channels: 20, norm: false}
+    head: {type: PyramidDecoder, out_channels: 80, norm: false}
   glint:
     type: GlintNet
+    block: 2
+    sharp: true
     backbone:
       type: PyramidEncoder
       in_channels: 8
-      widths: [16, 32, 48, 48]
-      blocks: [0, 1, 1, 1]
-      stride: 2
+      widths: [48, 48, 64]
+      blocks: [1, 1, 1]
       norm: false
-    head: {type: PyramidDecoder, out_channels: 7, norm: false}
+    head: {type: PyramidDecoder, out_channels: 32, norm: false}
   pretrained: output/corrector_first_stage
 loss:
   types:
-  - {type: PixelHuberLoss, delta: 0.05}
+  - {type: PixelHuberLoss, delta: 0.1}
   - {type: PixelLogitLoss}
-  - {type: PixelHuberLoss, delta: 0.15}
-  - {type: PixelLogitLoss}
-  coef: [8.0, 1.0, 0.0, 0.0]
-optimizer: {type: Muon, weight_decay: 0.0}
-lr_scheduler: {type: PolynomialDecay, learning_rate: 0.0015, power: 1.0, warmup_iters: 50}
+  coef: [10.0, 1.0]
+optimizer: {type: Muon, weight_decay: 0.02}
+lr_scheduler: {type: PolynomialDecay, learning_rate: 0.002, power: 1.0, warmup_iters: 50}
 train_dataset:
   type: SimulatedScenes
   dataset_root: data/uas/train
   skip: [estuary_49]
   hard_scenes: true
-  tile_size: 32
+  tile_size: 96
+  light_only: true

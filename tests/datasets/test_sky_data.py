@@ -6,6 +6,7 @@ import pytest
 
 from paddle_uas import UserError
 from paddle_uas.datasets.generated import sky_image
+from paddle_uas.datasets.sky_daylight import Sun, clear_sky
 from paddle_uas.datasets.sky_fisheye import RandomFisheye
 from paddle_uas.datasets.sky_folder import SkyFolder
 from paddle_uas.datasets.sky_transforms import RandomCamera, RandomCloudCover, RandomView
@@ -74,3 +75,13 @@ def test_augmented_labels_still_follow_the_clouds(sky_folder):
             whiter.append(whiteness[cloud].mean() > whiteness[~cloud].mean())
     assert np.mean(whiter) > 0.95
     assert (min(covers), max(covers)) == (0, 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_simulated_clear_sky_is_blue_and_pales_towards_the_horizon_and_the_sun(seed):
+    x, y = np.meshgrid(*[np.linspace(-1, 1, 65, dtype=np.float32)] * 2)
+    sky = clear_sky(np.random.default_rng(seed), x, y, Sun(0.5, 0))
+    whiteness = (sky[..., 0] / sky[..., 2])[32]
+    horizon, opposite_the_sun, sun = whiteness[[0, 22, 48]]
+    assert opposite_the_sun < min(horizon, sun, 0.77)
+    assert sky[32, 48, 1] > sky[32, 22, 1]

@@ -12,7 +12,7 @@ import yaml
 
 from paddle_uas.engine import export
 from paddle_uas.engine.config import load_config
-from paddle_uas.engine.tasks import task_for
+from paddle_uas.engine.tasks import segment, task_for
 from paddle_uas.engine.weights import load_weights
 from paddle_uas.runtime import load_model, zoo
 from paddle_uas.runtime.model import TOLERANCE, difference, probe
@@ -70,6 +70,15 @@ def test_an_export_that_differs_is_refused_and_the_earlier_one_survives(cli, mon
     assert {path: path.read_bytes() for path in Path("model").iterdir()} == before
 
 
+def test_an_operator_that_onnx_lacks_gets_a_message_and_paddle_still_exports(cli, monkeypatch):
+    monkeypatch.setattr(segment, "_cloud_logit", lambda logits: paddle.lgamma(logits * logits + 1))
+    command = ["export", "--model", "ucloudnet_k2", "--save_dir", "model"]
+    assert "--runtime paddle" in cli(*command, status=2).err
+    assert not list(Path("model").iterdir())
+    cli(*command, "--runtime", "paddle")
+    assert load_model("model", "paddle").manifest.graphs["model"].onnx is None
+
+
 @pytest.mark.parametrize("name", zoo.shipped())
 def test_a_shipped_folder_is_whole_and_its_onnx_is_its_weights(name):
     folder = zoo.shipped()[name]
@@ -93,7 +102,7 @@ def test_paddle_inference_never_gives_onednns_wrong_values(tmp_path, align_corne
     layer = paddle.nn.Sequential(
         paddle.nn.Conv2D(3, 4, 3), paddle.nn.Upsample([20, 20], mode="bilinear", align_corners=align_corners)
     )
-    files = export._write_graph(layer, "model", (3, 8, 8), tmp_path)
+    files = export._write_graph(layer, "model", (3, 8, 8), tmp_path, ["paddle"])
     graph = PaddleGraph(tmp_path / files.paddle_model, tmp_path / files.paddle_params, probe(files))
     batch = np.random.default_rng(1).random((2, 3, 8, 8), np.float32)
     np.testing.assert_allclose(graph(batch), layer(paddle.to_tensor(batch)).numpy(), atol=1e-4)
@@ -163,3 +172,18 @@ def test_compare_gives_vals_figures(cli, tiny):
         cli("compare", "output/ablation_full", "output/ablation_plain").out.splitlines()[3].endswith(f"{error:.3f} |")
     )
     assert {path.name for path in Path("output/compare").iterdir()} == {"table.md", "pr_curves.png", "loss_curves.png"}
+
+
+@pytest.mark.parametrize("name", ["skynet_finetune", "corrector_finetune"])
+def test_a_stored_config_fine_tunes_the_shipped_model_though_its_network_changed(cli, tiny, frames, name):
+    """tests/stored/release_0.1 holds configs as that release wrote them. Never regenerate them."""
+    options = ["--opts", f"train_dataset.dataset_root={frames}", *DRONE[name]] if name in DRONE else tiny
+    cli("train", "-c", STORED / f"release_0.1/{name}.yml", "--iters", 1, "--save_dir", "run", *options)
+    assert load_config("run/config.yml").model == load_config(name).model
+
+
+@pytest.mark.parametrize("name", ["skynet_finetune", "corrector_finetune"])
+def test_the_networks_of_release_0_1_still_build_as_they_were(name):
+    network = task_for(load_config(STORED / f"release_0.1/{name}.yml")).build()
+    count = sum(int(np.prod(p.shape)) for p in network.parameters() if not p.stop_gradient)
+    assert count == {"skynet_finetune": 734_243, "corrector_finetune": 555_179}[name]

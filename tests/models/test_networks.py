@@ -56,3 +56,15 @@ def test_fast_kernels_give_the_stock_kernels_gradients(config, monkeypatch):
     monkeypatch.setattr(layers, "FAST_CPU_KERNELS", False)
     stock = gradients()
     assert np.linalg.norm(fast - stock) < 0.01 * np.linalg.norm(stock)
+
+
+def test_skynets_relative_terms_by_hand():
+    """With only the relative slope on blueness, the logit is 1.5 standard scores, taken over the lit pixels."""
+    network = build_network(load_config("skynet_swinyseg"))
+    network.head.out.weight.set_value(network.head.out.weight * 0)
+    network.head.out.bias.set_value(paddle.to_tensor([0, 0.5, 0, 1, 0]))
+    image = np.zeros((1, 3, 64, 64), np.float32)
+    image[0, :, :16], image[0, :, 16:32] = np.float32([[0.48, 0.5, 0.48], [0.23, 0.4, 0.73]])[..., None, None]
+    # The bluenesses are -1 and 1.5, so the mean is 0.25 and the deviation 1.25.
+    logits = network(paddle.to_tensor(image))[0].numpy()[0, 0]
+    assert (logits[0, 0], logits[20, 0]) == pytest.approx((-1.5 * 1.25 / 1.28, 1.5 * 1.25 / 1.28), rel=0.01)
