@@ -13,6 +13,7 @@ _STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either
 _SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
 _SMALLEST_THING, _SMALLEST_BOAT, _DECK = 12, 200, 41  # two areas and a width, in pixels
 _NEIGHBOURHOOD, _HARMLESS = 15, 0.1  # a width in pixels, and a relative error over it
+_CALM = 0.9  # water that is less surely calm may be hazy with glint, and is no guide to the colour
 _HAZE = 0.03  # the calm water that borders dense glint is this much brighter than the water under it
 
 
@@ -36,7 +37,7 @@ def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
 def expected_water(scene: np.ndarray, overview: Overview, water: np.ndarray, lift: np.ndarray) -> np.ndarray:
     """The log colour of calm, sunlit water for every cell, carried in from around where there is none."""
     wet = (water > 0.5) & overview.valid
-    trust = np.clip(2 * scene[features.CALM] - 1, 0, 1) ** 2 * wet
+    trust = np.clip((scene[features.CALM] - _CALM) / (1 - _CALM), 0, 1) ** 2 * wet
     if wet.any() and not trust.any():  # glint everywhere: the darkest of it is the best there is
         trust = wet & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][wet], 0.1))
     trust = trust.astype(np.float32)
