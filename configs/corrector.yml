@@ -1,17 +1,16 @@
-# pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_first_stage.yml first.
-# The light is the harder of the two to learn, so this run goes on with it alone, on more and smaller scenes.
+# pretrained/corrector, the default model of `paddle-uas correct`. This run goes on with the glint network alone.
+# Train corrector_first_stage.yml and corrector_second_stage.yml first.
 _base_: corrector_first_stage.yml
-input_size: 96
-batch_size: 14
-iters: 20000
-save_interval: 2500
-seed: 1
+batch_size: 12
+iters: 8000
+save_interval: 4000
+seed: 2
 model:
-  pretrained: output/corrector_first_stage
+  pretrained: output/corrector_second_stage
 train_dataset:
-  light_only: true
+  only: glint
 loss:
-  types: [{type: PixelHuberLoss, delta: 0.1}, {type: PixelLogitLoss}]
+  types: [{type: PixelHuberLoss, delta: 0.15}, {type: PixelLogitLoss}]
   coef: [10.0, 1.0]
 lr_scheduler:
-  learning_rate: 2e-3
+  learning_rate: 1.5e-3

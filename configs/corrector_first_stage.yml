@@ -1,4 +1,4 @@
-# The first of the two runs that make pretrained/corrector: both networks, from scratch. corrector.yml is the second.
+# The first of the three runs that make pretrained/corrector: both networks, from scratch.
 _base_: _base_/muon.yml
 task: correct
 input_size: 128

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from paddle_uas import correct
+from paddle_uas import correct, segment
 from paddle_uas.datasets.swinyseg import split_names
 
 
@@ -42,6 +42,17 @@ def test_ucloudnet_reaches_the_paper_in_val_and_in_segment(cli, real_data):
         rows.append(((mask != truth).mean(), (mask & truth).sum() / truth.sum() if truth.any() else 1))
     expected = report["metrics"]["error_rate_per_image"], report["metrics"]["recall_per_image"]
     assert tuple(np.mean(rows, axis=0)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_skynet_on_another_camera_in_val_and_in_segment(cli, real_data):
+    report = figures(cli, "skynet_wsiseg", "--model", "skynet")
+    assert report["samples"] == 60
+    assert report["metrics"]["error_rate_per_image"] <= 0.07
+    errors = []
+    for path in sorted((real_data / "sky/WSISEG/images").iterdir())[20:]:
+        truth = cv2.imread(str(path.parents[1] / "annotation" / path.name), 0)
+        errors.append(((segment(path).mask > 0) != (truth == 255))[truth > 0].mean())
+    assert np.mean(errors) == pytest.approx(report["metrics"]["error_rate_per_image"], abs=1e-4)
 
 
 def test_the_unet_reaches_the_paper_and_beats_both_baselines(cli, real_data):

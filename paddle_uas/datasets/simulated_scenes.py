@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from paddleseg.cvlibs import manager
@@ -41,7 +42,7 @@ class SimulatedScenes(Dataset):
 
     The frames must be free of cloud shadow; glint in them is found and reused. Frames named in `skip` are left out.
     `hard_scenes` adds damp shores, and more land under cloud. `tile_size` is the tiles' side, if not the scenes'.
-    With `light_only`, training gets no tiles: the glint network stays as it is, and only two losses are needed.
+    `only` trains one of the two networks, with its two losses, and leaves the other as it is.
     Validation uses `held_out` fixed simulations, on the same frames unless `folds` holds some of them out.
     """
 
@@ -56,7 +57,7 @@ class SimulatedScenes(Dataset):
         own_colours: float = 0.4,
         hard_scenes: bool = False,
         tile_size: PositiveInt | None = None,
-        light_only: bool = False,
+        only: Literal["light", "glint"] | None = None,
         folds: PositiveInt | None = None,
         fold: NonNegativeInt = 0,
         bands: str | None = None,
@@ -73,18 +74,18 @@ class SimulatedScenes(Dataset):
             TileScenes(pieces, palette, tile_size or size),
         )
         self.description = f"scenes simulated on {Path(dataset_root).name}, {part_name(mode)}"
-        self.training, self.light_only = mode == "train", light_only
+        self.training, self.only = mode == "train", only
         self._count = samples if self.training else held_out
 
     def __len__(self) -> int:
         return self._count
 
     def fixed(self, index: int) -> Sample:
-        return self._simulate(np.random.default_rng([self.training, index]), with_tile=True)
+        return self._simulate(np.random.default_rng([self.training, index]), None)
 
     def sample(self, index: int, rng: np.random.Generator) -> Sample:
-        return self._simulate(rng, with_tile=not self.light_only)
+        return self._simulate(rng, self.only)
 
-    def _simulate(self, rng: np.random.Generator, with_tile: bool) -> Sample:
-        arrays = self.cells(rng) | (self.tiles(rng) if with_tile else {})
+    def _simulate(self, rng: np.random.Generator, only: str | None) -> Sample:
+        arrays = ({} if only == "glint" else self.cells(rng)) | ({} if only == "light" else self.tiles(rng))
         return {key: array.astype(np.float32, copy=False) for key, array in arrays.items()}

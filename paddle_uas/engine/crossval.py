@@ -64,6 +64,8 @@ def cross_validate(
         raise UserError("--folds must be at least 2.")
     if len({config.task for config in configs.values()}) > 1:
         raise UserError("Configs in one table must have the same task.")
+    for config in configs.values():  # too many folds for the data: say so now, not after the others have run
+        build_dataset(fold_config(config, folds - 1, folds), "val")
     jobs = [
         (name, fold_config(config, k, folds), folder / name / f"fold_{k}")
         for k in range(folds)

@@ -60,5 +60,5 @@ class PhysicalCorrector(nn.Layer):
         super().__init__()
         self.light, self.glint = light, glint
 
-    def forward(self, cells: Tensor, pixels: Tensor | None) -> list[Tensor]:
-        return [*self.light(cells), *(() if pixels is None else self.glint(pixels))]
+    def forward(self, cells: Tensor | None, pixels: Tensor | None) -> list[Tensor]:
+        return [*(() if cells is None else self.light(cells)), *(() if pixels is None else self.glint(pixels))]

@@ -31,6 +31,7 @@ def import_paddle() -> Any:
     warnings.filterwarnings(
         "ignore", message=r"No ccache found|When training, we now always track|\s*Non compatible API"
     )
+    warnings.filterwarnings("ignore", "invalid escape sequence", SyntaxWarning)  # PaddleSeg's, on Python 3.12
     try:
         import paddle
     except ModuleNotFoundError as error:

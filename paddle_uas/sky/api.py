@@ -16,6 +16,7 @@ from paddle_uas.sky.segmenter import Scorer, Segmentation, network_scorer, ratio
 from paddle_uas.sky.view import Lens, View
 
 DEFAULT_MODEL = "skynet"
+_EARLIER_DEFAULTS = ("d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530",)  # its digest in release 0.1
 METHODS = ("network", "ratio")
 
 
@@ -41,12 +42,13 @@ def read_obstructions(mask: PathLike | np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Segmenter:
-    """`identity` changes whenever `scorer` would give other results."""
+    """`identity` changes whenever `scorer` would give other results. `predecessors` are those it had before."""
 
     scorer: Scorer
     identity: str
     lens: Lens
     obstructions: np.ndarray | None
+    predecessors: tuple[str, ...] = ()
 
     def __call__(self, frame: Frame) -> Segmentation:
         view = View.of(frame, self.lens, self.obstructions)
@@ -68,7 +70,8 @@ def make_segmenter(
     if method == "ratio":
         return Segmenter(ratio_scorer, method, lens, obstructions)
     loaded = load_model(model or DEFAULT_MODEL, runtime, ["cloud_segmenter"])
-    return Segmenter(network_scorer(loaded), loaded.digest, lens, obstructions)
+    predecessors = _EARLIER_DEFAULTS if model in (None, DEFAULT_MODEL) else ()
+    return Segmenter(network_scorer(loaded), loaded.digest, lens, obstructions, predecessors)
 
 
 def segment(

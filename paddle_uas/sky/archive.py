@@ -134,9 +134,9 @@ def _write_plot(book: Ledger, folder: Path) -> None:
     write_png(folder / PLOT, render(figure))
 
 
-def _digest(segmenter: Segmenter) -> str:
+def _digest(segmenter: Segmenter, identity: str) -> str:
     blocked = b"" if segmenter.obstructions is None else segmenter.obstructions.tobytes()
-    return hashlib.sha256(f"{segmenter.identity} {segmenter.lens}".encode() + blocked).hexdigest()
+    return hashlib.sha256(f"{identity} {segmenter.lens}".encode() + blocked).hexdigest()
 
 
 def segment_archive(segmenter: Segmenter, inputs: Sequence[Path], output: Output) -> Tally:
@@ -150,7 +150,10 @@ def segment_archive(segmenter: Segmenter, inputs: Sequence[Path], output: Output
         refuse_existing((folder / name for name in (TABLE, PLOT, *_FOLDERS)), output.overwrite)
     tally = Tally(found=len(frames))
     with ledger.open_ledger(folder) as book:
-        if not book.use_settings(_digest(segmenter), output.overwrite):
+        digest = _digest(segmenter, segmenter.identity)
+        for identity in segmenter.predecessors:
+            book.take_over(_digest(segmenter, identity), digest)
+        if not book.use_settings(digest, output.overwrite):
             raise UserError(
                 f"{folder} holds results of another model, method, circle or mask. "
                 "Choose another output folder, or add --overwrite to replace them."

@@ -50,6 +50,15 @@ class Ledger:
             database.execute("INSERT INTO settings VALUES (?)", (digest,))
         return True
 
+    def take_over(self, earlier: str, digest: str) -> None:
+        """Results of the model's earlier weights stay, with a note, until their frames are given again."""
+        with self._database as database:
+            if database.execute("UPDATE settings SET digest = ? WHERE digest = ?", (digest, earlier)).rowcount:
+                database.execute(
+                    "UPDATE frames SET stamp = 'outdated', note = ltrim(note || '; ', '; ') || ? WHERE stamp NOT NULL",
+                    ("by an earlier release of the model",),
+                )
+
     def _find(self, column: str, value: object) -> Entry | None:
         row = self._database.execute(f"SELECT * FROM frames WHERE {column} = ?", (value,)).fetchone()
         return Entry(*row) if row else None

@@ -1,10 +1,10 @@
 task: correct
-input_size: 96
-batch_size: 14
-iters: 20000
-seed: 1
+input_size: 128
+batch_size: 12
+iters: 8000
+seed: 2
 amp: false
-save_interval: 2500
+save_interval: 4000
 log_iters: 10
 keep_checkpoint_max: 2
 model:
@@ -30,18 +30,18 @@ model:
       blocks: [1, 1, 1]
       norm: false
     head: {type: PyramidDecoder, out_channels: 32, norm: false}
-  pretrained: output/corrector_first_stage
+  pretrained: output/corrector_second_stage
 loss:
   types:
-  - {type: PixelHuberLoss, delta: 0.1}
+  - {type: PixelHuberLoss, delta: 0.15}
   - {type: PixelLogitLoss}
   coef: [10.0, 1.0]
 optimizer: {type: Muon, weight_decay: 0.02}
-lr_scheduler: {type: PolynomialDecay, learning_rate: 0.002, power: 1.0, warmup_iters: 50}
+lr_scheduler: {type: PolynomialDecay, learning_rate: 0.0015, power: 1.0, warmup_iters: 50}
 train_dataset:
   type: SimulatedScenes
   dataset_root: data/uas/train
   skip: [estuary_49]
   hard_scenes: true
   tile_size: 96
-  light_only: true
+  only: glint

@@ -2,7 +2,7 @@ format_version: 1
 kind: physical_corrector
 bands: [blue, green, red, rededge, nir]
 scale: [1.0, 1.0, 1.0, 1.0, 1.0]
-input_size: [96, 96]
+input_size: [128, 128]
 graphs:
   light:
     input_shape: [11, -1, -1]

@@ -1,11 +1,15 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+
+from paddle_uas.runtime import load_model
+from paddle_uas.sky import api
 
 
 def table(folder="out"):
@@ -39,6 +43,25 @@ def test_masks_table_and_plot(cli, sky_folder):
     cli("segment", sky_folder / "images", "-o", "bare", "--no-masks")
     assert table("bare") == table()
     assert not Path("bare/masks").exists()
+
+
+def test_an_archive_goes_on_when_the_default_model_is_upgraded(cli, put, monkeypatch):
+    put("in/a.jpg", "in/b.jpg", "new.jpg")
+    released = "d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530"
+    with monkeypatch.context() as patch:
+        patch.setattr(api, "load_model", lambda *_: replace(load_model("ucloudnet_k2"), digest=released))
+        cli("segment", "in", "-o", "out")
+    before = table()
+    assert "another model" in cli("segment", "in", "-o", "out", "--circle", "none", status=2).err
+    cli("segment", "new.jpg", "-o", "out")
+    assert table()["a.jpg"] == before["a.jpg"] | {"note": "by an earlier release of the model"}
+    Path("in/b.jpg").unlink()
+    assert "1 segmented" in cli("segment", "in", "-o", "out").err
+    assert {name: bool(row["note"]) for name, row in table().items()} == {
+        "a.jpg": False,
+        "b.jpg": True,
+        "new.jpg": False,
+    }
 
 
 def test_a_hook_gets_json_and_its_table_grows(cli, put):

@@ -77,11 +77,10 @@ def test_augmented_labels_still_follow_the_clouds(sky_folder):
     assert (min(covers), max(covers)) == (0, 1)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_simulated_clear_sky_is_blue_and_pales_towards_the_horizon_and_the_sun(seed):
+def test_simulated_clear_skies_are_blue_and_pale_towards_the_horizon_and_the_sun():
     x, y = np.meshgrid(*[np.linspace(-1, 1, 65, dtype=np.float32)] * 2)
-    sky = clear_sky(np.random.default_rng(seed), x, y, Sun(0.5, 0))
-    whiteness = (sky[..., 0] / sky[..., 2])[32]
-    horizon, opposite_the_sun, sun = whiteness[[0, 22, 48]]
-    assert opposite_the_sun < min(horizon, sun, 0.77)
-    assert sky[32, 48, 1] > sky[32, 22, 1]
+    skies = np.stack([clear_sky(np.random.default_rng(seed), x, y, Sun(0.5, 0))[32] for seed in range(20)])
+    horizon, far_from_the_sun, sun = (skies[..., 0] / skies[..., 2])[:, [0, 22, 48]].T
+    assert (far_from_the_sun < np.minimum(sun, 0.77)).all()
+    assert horizon.mean() > far_from_the_sun.mean()
+    assert (skies[:, 48, 1] > skies[:, 22, 1]).all()

@@ -203,8 +203,8 @@ def test_a_lone_faint_speck_stays_and_the_same_speck_beside_glint_goes():
     image = WATER * np.random.default_rng(0).uniform(0.98, 1.02, (5, 256, 384)).astype(np.float32)
     for column in (60, 300):
         image[:, 100:102, column : column + 2] += 0.015
-    image[:, 110:113, 305:308] += 0.3
+    image[:, 104:107, 303:306] += 0.3
     quality = correct(image).quality
     assert not quality[:, :200].any()
     assert quality[100:102, 300:302].all()
-    assert (quality[110:113, 305:308] == Quality.FILLED).all()
+    assert (quality[104:107, 303:306] == Quality.FILLED).all()

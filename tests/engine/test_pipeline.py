@@ -13,7 +13,7 @@ import yaml
 from paddle_uas.engine import export
 from paddle_uas.engine.config import load_config
 from paddle_uas.engine.tasks import segment, task_for
-from paddle_uas.engine.weights import load_weights
+from paddle_uas.engine.weights import load_weights, read_arrays, weights_path
 from paddle_uas.runtime import load_model, zoo
 from paddle_uas.runtime.model import TOLERANCE, difference, probe
 
@@ -48,6 +48,14 @@ def test_train_val_export(cli, tiny, frames, name):
     assert figures[1] == pytest.approx(figures[0], abs=0.01)
     assert figures[2] == pytest.approx(figures[0], abs=0.01)
     assert list(Path("plots").glob("*.png"))
+
+
+@pytest.mark.parametrize(("config", "trained"), [("corrector_second_stage", "light"), ("corrector", "glint")])
+def test_one_corrector_network_trains_and_the_other_stays(cli, frames, config, trained):
+    options = [f"train_dataset.dataset_root={frames}", "model.pretrained=corrector", *DRONE["corrector_finetune"]]
+    cli("train", "-c", config, "--iters", 2, "--save_dir", "run", "--opts", *options)
+    before, after = (read_arrays(weights_path(name)) for name in ("corrector", "run"))
+    assert {name.partition(".")[0] for name in before if (before[name] != after[name]).any()} == {trained}
 
 
 def test_no_export_without_weights(cli):
@@ -144,6 +152,8 @@ def test_cross_validation_reports_and_resumes(cli, frames):
 
 def test_sky_configs_cross_validate(cli, tiny):
     assert "error_rate_per_image" in cli("crossval", "-c", "demo", "--folds", 2, *tiny, "iters=1").out
+    assert "no fold 49" in cli("crossval", "-c", "demo", "--folds", 50, "--save_dir", "many", *tiny, status=2).err
+    assert not Path("many").exists()
 
 
 def test_files_of_format_1_still_open(cli, sky_folder):

@@ -60,13 +60,14 @@ class CorrectTask(Task):
         network = super().build(pretrained)
         if not isinstance(network, PhysicalCorrector):
             raise UserError(f"The task 'correct' needs a PhysicalCorrector, not a {type(network).__name__}.")
-        if self.config.train_dataset.get("light_only"):  # or several ranks would wait for its gradients
-            for parameter in network.glint.parameters():
+        if only := self.config.train_dataset.get("only"):  # or several ranks would wait for the other's gradients
+            for parameter in (network.glint if only == "light" else network.light).parameters():
                 parameter.trainable = False
         return network
 
     def heads(self, network: nn.Layer, batch: Batch) -> list[Head]:
-        outputs = zip(("light", "cover", "fill", "glint"), network(batch["cells"], batch.get("pixels")), strict=False)
+        names = [name for name in ("light", "cover", "fill", "glint") if name in batch]
+        outputs = zip(names, network(batch.get("cells"), batch.get("pixels")), strict=True)
         return [Head(name, output, batch[name], batch[f"{name}_weight"]) for name, output in outputs]
 
     def graphs(self, network: nn.Layer) -> dict[str, nn.Layer]:
