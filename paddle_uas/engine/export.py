@@ -33,8 +33,8 @@ paddle2onnx.export(*sys.argv[1:], opset_version=13, verbose=False, **options)
 
 def _convert(graph: Path, params: Path, onnx: Path) -> None:
     """In a process of its own, since paddle2onnx aborts on an operator that it does not know."""
-    command = [sys.executable, "-c", _TO_ONNX, *map(str, (graph, params, onnx))]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    command = [sys.executable, "-c", _TO_ONNX, graph.name, params.name, onnx.name]
+    result = subprocess.run(command, cwd=graph.parent, capture_output=True, text=True, errors="replace")
     if result.returncode:
         causes = re.findall(r"^(?:\[ERROR\]\S* ?|\w+Error: )(.*)", result.stdout + result.stderr, re.MULTILINE)
         raise UserError(

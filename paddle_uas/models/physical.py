@@ -49,7 +49,8 @@ class GlintNet(nn.Layer):
         around, logit, retained, *slope = paddle.split(fields, [len(BANDS)] + [1] * (2 + self.sharp), 1)
         excess = pixels[:, : len(BANDS)] - around
         if self.sharp:
-            logit = logit + (4 * slope[0] + 2) * paddle.clip(excess.detach().mean(1, keepdim=True), -0.5, 0.5)
+            brightness = excess.detach().sum(1, keepdim=True) * (1 / len(BANDS))  # oneDNN prints at every mean
+            logit = logit + (4 * slope[0] + 2) * paddle.clip(brightness, -0.5, 0.5)
         retained, own = F.sigmoid(retained), paddle.clip(excess, -WEAK, WEAK)
         return around + spread(retained, own) * own, 4 * logit
 
