@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import rasterio
 
 from paddle_uas import correct, segment
 from paddle_uas.datasets.swinyseg import split_names
@@ -76,3 +77,10 @@ def test_real_frames_keep_their_land_and_lose_their_glint(real_data):
     estuary = results["estuary_49"]
     assert (estuary.quality[465:500, 5:35] == 0).mean() > 0.9, "the boat's deck"
     assert estuary.image[4, :, 100:].max() < 0.06 * 32768
+
+
+@pytest.mark.parametrize(("down", "across"), [(1, -1), (-1, 1), (-1, -1)])
+def test_the_boat_stays_whichever_way_the_frame_lies(real_data, down, across):
+    with rasterio.open(real_data / "uas/train/estuary_49.tif") as file:
+        quality = correct(file.read()[:, ::down, ::across]).quality[::down, ::across]
+    assert (quality[465:500, 5:35] == 0).mean() > 0.9

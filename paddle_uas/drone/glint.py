@@ -44,6 +44,17 @@ def expected_water(scene: np.ndarray, overview: Overview, water: np.ndarray, lif
     return fill(features.log(overview.floor) + lift, 0.3 * trust) - _HAZE * (1 - blur(trust, 2))
 
 
+def _whole_boats(hulls: np.ndarray, things: np.ndarray) -> np.ndarray:
+    """A boat's deck is as bright and as busy as the glint round it. The hull and what touches it enclose it."""
+    _, groups = cv2.connectedComponents(grow(things, 2).view(np.uint8))
+    boats = np.isin(groups, groups[hulls]).view(np.uint8)
+    for outline in cv2.findContours(boats, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        convex = cv2.convexHull(outline)
+        if cv2.contourArea(convex) < 3 * cv2.contourArea(outline):  # not the slack of a rope
+            cv2.fillConvexPoly(boats, convex, 1)
+    return cv2.morphologyEx(boats, cv2.MORPH_CLOSE, np.ones((_DECK, _DECK), np.uint8)) > 0
+
+
 def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarray) -> np.ndarray:
     """Decides for each connected thing as a whole, since half a boat and half a flash are both wrong.
 
@@ -59,11 +70,9 @@ def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarra
     is_thing = (sure >= _SMALLEST_THING) | (np.bincount(found[~on_open_water], minlength=count) > 0)
     flash = ~is_thing[found] & (glint[notable] | (contrast[notable] > 0))
     glint[notable] = np.where(on_open_water, flash, glint[notable])
-    # A boat's deck is as bright and as busy as the glint round it. Its hull is not, and encloses it.
     afloat = np.bincount(found[water[notable] < 0.1], minlength=count) == 0
     if (boats := afloat & (sure >= _SMALLEST_BOAT)).any():
-        hulls = cv2.morphologyEx(boats[labels].view(np.uint8), cv2.MORPH_CLOSE, np.ones((_DECK, _DECK), np.uint8))
-        glint &= hulls == 0
+        glint &= ~_whole_boats(boats[labels], (afloat & is_thing)[labels])
     return glint
 
 
