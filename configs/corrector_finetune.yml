@@ -7,7 +7,6 @@ model:
 train_dataset:
   dataset_root: data/uas/mine
   skip: []
-  hard_scenes: true
   own_colours: 0.7
 lr_scheduler:
   learning_rate: 5e-4

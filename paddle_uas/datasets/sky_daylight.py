@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from paddle_uas.datasets.sky import FULL
-from paddle_uas.datasets.sky_transforms import three
+from paddle_uas.datasets.sky_transforms import three, tinted
 from paddle_uas.noise import fractal, log_uniform, patches
 
 _WAVELENGTHS = np.array([0.60, 0.54, 0.46], np.float32)  # micrometres
@@ -27,10 +27,6 @@ class Sun(NamedTuple):
     def anywhere(cls, rng: np.random.Generator) -> "Sun":
         radius, angle = 0.92 * rng.random() ** 0.7, rng.uniform(0, 2 * np.pi)
         return cls(float(radius * np.cos(angle)), float(radius * np.sin(angle)))
-
-
-def _tinted(field: np.ndarray, colour: np.ndarray) -> np.ndarray:
-    return cv2.merge([field * share for share in colour.tolist()])
 
 
 def _air_mass(zenith: np.ndarray) -> np.ndarray:
@@ -113,12 +109,12 @@ def _glare(rng: np.random.Generator, x: np.ndarray, y: np.ndarray, sun: Sun) -> 
     dust = np.maximum(fractal(rng, x.shape, 2, 1) - rng.uniform(0.5, 2.5), 0) * rng.uniform(0, 0.8)
     mottle = 1 + rng.uniform(0, 0.2) * fractal(rng, x.shape, x.shape[0] * log_uniform(rng, 0.05, 0.3), 3, 0.7)
     glare += (dust + rng.uniform(0, 1) * mottle) * np.exp(-distance / rng.uniform(0.12, 0.4))
-    image = _tinted(np.minimum(glare, 4), rng.uniform(0.55, 0.95) ** np.array([1, 0.5, 0]))
+    image = tinted(np.minimum(glare, 4), rng.uniform(0.55, 0.95) ** np.array([1, 0.5, 0]))
     for _ in range(rng.integers(5)):
         along, width = rng.uniform(-2, 1.5), log_uniform(rng, 0.02, 0.12)
         reach = cv2.magnitude(x - along * sun.x - rng.normal(0, 0.05), y - along * sun.y - rng.normal(0, 0.05))
         ghost = np.clip((1 - reach / width) * rng.uniform(0.7, 3), 0, 1)
-        image += _tinted(ghost, rng.dirichlet([1, 0.7, 0.5]) * log_uniform(rng, 0.15, 0.9))
+        image += tinted(ghost, rng.dirichlet([1, 0.7, 0.5]) * log_uniform(rng, 0.15, 0.9))
     return image
 
 
@@ -154,7 +150,7 @@ def day_sky(
     image = sky + three(opacity) * (cloud - sky)
     cloudy = _cloudy(image, sky, opacity, aureole)
     # Far cloud is seen through much air, and takes on its blue.
-    image *= np.exp(_tinted(opacity * radius ** rng.uniform(2, 6), rng.uniform(0, 0.22) * np.array([-1, -0.7, 0])))
+    image *= np.exp(tinted(opacity * radius ** rng.uniform(2, 6), rng.uniform(0, 0.22) * np.array([-1, -0.7, 0])))
     if rng.random() < (0.85 if cover < 0.9 else 0.35):
         image += _glare(rng, x, y, sun) * (1 if rng.random() > cover else rng.uniform(0.3, 1))
     image *= _dome(rng, radius)

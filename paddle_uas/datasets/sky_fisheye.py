@@ -6,7 +6,7 @@ from paddleseg.cvlibs import manager
 
 from paddle_uas.datasets.sky import UNLABELLED
 from paddle_uas.datasets.sky_daylight import day_sky
-from paddle_uas.datasets.sky_transforms import Data, Probability, three, to_bytes
+from paddle_uas.datasets.sky_transforms import Data, Probability, three, tinted, to_bytes
 from paddle_uas.noise import fractal, log_uniform
 
 
@@ -69,9 +69,7 @@ class RandomFisheye:
             + rng.normal(0, 0.012) * y
         )
         open_sky = three(np.clip((horizon - radius) / rng.uniform(0.01, 0.06) + 0.5, 0, 1))
-        ground = cv2.merge(
-            [np.exp(0.6 * clutter) * tone for tone in (rng.uniform(3, 35) * rng.uniform(0.7, 1.3, 3)).tolist()]
-        )
+        ground = tinted(np.exp(0.6 * clutter), rng.uniform(3, 35) * rng.uniform(0.7, 1.3, 3))
         outside = (radius > 1) | (_obstructions(rng, side) if rng.random() < 0.25 else False)
         image = (ground + open_sky * (image - ground)) * three(~outside)
         label[outside] = UNLABELLED

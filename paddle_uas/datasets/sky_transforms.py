@@ -26,6 +26,10 @@ def three(field: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(field.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
 
 
+def tinted(field: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    return cv2.merge([field * share for share in colour.tolist()])
+
+
 @manager.TRANSFORMS.add_component
 class RandomView:
     """Any flip or quarter turn and, with `prob`, any rotation and a zoom within `zoom`, mirrored at the edges."""

@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import shutil
 from dataclasses import replace
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from paddle_uas.runtime import load_model
-from paddle_uas.sky import api
+from paddle_uas.sky import api, archive
 
 
 def table(folder="out"):
@@ -134,3 +135,14 @@ def test_an_unreadable_frame_is_reported_and_the_rest_go_on(cli, put):
 def test_bad_options(cli, put, words, message):
     put("a.jpg")
     assert message in cli("segment", "a.jpg", "-o", "out", *words, status=2).err
+
+
+def test_a_full_disk_stops_the_run_and_a_rerun_finishes(cli, put, monkeypatch):
+    def full(path, _):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    put("in/a.jpg", "in/b.jpg")
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "write_bytes", full)
+        assert "No space left" in cli("segment", "in", "-o", "out", status=2).err
+    assert "2 segmented" in cli("segment", "in", "-o", "out").err

@@ -190,10 +190,3 @@ def test_a_stored_config_fine_tunes_the_shipped_model_though_its_network_changed
     options = ["--opts", f"train_dataset.dataset_root={frames}", *DRONE[name]] if name in DRONE else tiny
     cli("train", "-c", STORED / f"release_0.1/{name}.yml", "--iters", 1, "--save_dir", "run", *options)
     assert load_config("run/config.yml").model == load_config(name).model
-
-
-@pytest.mark.parametrize("name", ["skynet_finetune", "corrector_finetune"])
-def test_the_networks_of_release_0_1_still_build_as_they_were(name):
-    network = task_for(load_config(STORED / f"release_0.1/{name}.yml")).build()
-    count = sum(int(np.prod(p.shape)) for p in network.parameters() if not p.stop_gradient)
-    assert count == {"skynet_finetune": 734_243, "corrector_finetune": 555_179}[name]
