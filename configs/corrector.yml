@@ -1,16 +1,16 @@
-# pretrained/corrector, the default model of `paddle-uas correct`. This run goes on with the glint network alone.
-# Train corrector_first_stage.yml and corrector_second_stage.yml first.
-_base_: corrector_first_stage.yml
+# pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_light.yml and corrector_glint.yml
+# first. This run takes a network from each, and trains the water network from scratch.
+_base_: [corrector_first_stage.yml, _base_/water_net.yml]
+input_size: 96
 batch_size: 12
-iters: 8000
-save_interval: 4000
-seed: 2
+iters: 12000
+save_interval: 3000
+seed: 5
 model:
-  pretrained: output/corrector_second_stage
+  light: {pretrained: output/corrector_light, pretrained_part: light}
+  glint: {pretrained: output/corrector_glint, pretrained_part: glint}
 train_dataset:
-  only: glint
+  only: water
 loss:
-  types: [{type: PixelHuberLoss, delta: 0.15}, {type: PixelLogitLoss}]
-  coef: [10.0, 1.0]
-lr_scheduler:
-  learning_rate: 1.5e-3
+  types: [{type: PixelHuberLoss, delta: 0.1}]
+  coef: [10.0]

@@ -1,4 +1,4 @@
-# The first of the three runs that make pretrained/corrector: both networks, from scratch.
+# The first run towards pretrained/corrector: the light and the glint networks, from scratch. corrector.yml is the last.
 _base_: _base_/muon.yml
 task: correct
 input_size: 128

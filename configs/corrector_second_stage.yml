@@ -1,4 +1,4 @@
-# The second of the three runs that make pretrained/corrector. Train corrector_first_stage.yml first.
+# The second run towards pretrained/corrector. Train corrector_first_stage.yml first.
 # The light is the harder of the two to learn, so this run goes on with it alone, on more and smaller scenes.
 _base_: corrector_first_stage.yml
 input_size: 96

@@ -7,6 +7,7 @@ from paddle_uas.datasets import (
     simulated_scenes,
     sky_fisheye,
     sky_folder,
+    sky_teacher,
     sky_transforms,
     swinyseg,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "simulated_scenes",
     "sky_fisheye",
     "sky_folder",
+    "sky_teacher",
     "sky_transforms",
     "swinyseg",
 ]

@@ -47,6 +47,21 @@ def across(rng: np.random.Generator, side: int) -> np.ndarray:
     return (axis[:, None] - float(y)) * float(np.sin(angle)) + (axis - float(x)) * float(np.cos(angle))
 
 
+def restyled(rng: np.random.Generator, texture: np.ndarray) -> np.ndarray:
+    """Other land with the same grain: stretched, and with other colours in its pattern. `texture` is in logs."""
+    rows, columns = (
+        (np.arange(int(size * zoom)) / zoom).astype(np.intp)
+        for size in texture.shape[1:]
+        for zoom in [log_uniform(rng, 0.7, 1.7)]
+    )
+    layers = texture[:, rows][:, :, columns].reshape(-1, len(BANDS), len(rows), len(columns))
+    own = layers[0].mean((1, 2), keepdims=True)
+    # Mixing the differences between bands into all of them makes parcels lighter or darker, and leaves grey as it is.
+    mixing = rng.normal(0, 0.12, (len(BANDS), len(BANDS))) + rng.normal(0, 0.3, len(BANDS))
+    mixing += np.eye(len(BANDS)) - mixing.mean(1, keepdims=True)
+    return np.concatenate(np.einsum("ab,lbyx->layx", mixing.astype(np.float32), layers - own) + own)
+
+
 def _parcel_shape(rng: np.random.Generator, side: int) -> np.ndarray:
     kind, line = rng.random(), across(rng, side)
     if kind < 0.2:

@@ -79,7 +79,7 @@ def _outline(rng: np.random.Generator, side: int) -> tuple[np.ndarray, str]:
 
 
 def add_objects(
-    rng: np.random.Generator, image: np.ndarray, count: int, among_glint: bool
+    rng: np.random.Generator, image: np.ndarray, count: int, among_glint: bool, cluttered: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The image with objects on it, their cover of each pixel, and how much sun each pixel's water still gets."""
     side = image.shape[1]
@@ -91,15 +91,19 @@ def add_objects(
             shift = np.column_stack([np.eye(2), rng.uniform(-14, 14, 2)])
             shadow = cv2.blur(cv2.warpAffine(cover, shift, (side, side)), (3, 3))
             image, sunlit = image * (1 - rng.uniform(0.3, 0.7) * shadow), sunlit * (1 - shadow)
-            fittings = _fittings(rng, cover)
-            paint = paint + fittings * (column(_paint(rng) * log_uniform(rng, 0.1, 1)) - paint)
+            clutter = rng.integers(7) if cluttered else 0
+            for sizes, levels in [((6, 25), (0, 1))] + clutter * [((3, 12), (0.6, 1.5))]:
+                fittings = _fittings(rng, cover, sizes, levels)
+                paint = paint + fittings * (column(_paint(rng) * log_uniform(rng, 0.1, 1)) - paint)
         layers = misalign(rng, np.stack([cover] * len(BANDS)), 0.8) if rng.random() < 0.3 else cover
         image = image + layers * (paint - image)
         covered = np.maximum(covered, cover)
     return image, covered, sunlit * (1 - covered)
 
 
-def _fittings(rng: np.random.Generator, cover: np.ndarray) -> np.ndarray:
-    """A deck's cabins, hatches and people."""
-    blobs = np.clip(4 * (fractal(rng, cover.shape, rng.uniform(6, 25), 2) - rng.uniform(0, 1)), 0, 1)
+def _fittings(
+    rng: np.random.Generator, cover: np.ndarray, sizes: tuple[float, float], levels: tuple[float, float]
+) -> np.ndarray:
+    """A deck's cabins, hatches and people. A higher level leaves fewer of them."""
+    blobs = np.clip(4 * (fractal(rng, cover.shape, rng.uniform(*sizes), 2) - rng.uniform(*levels)), 0, 1)
     return blobs * cv2.erode(cover, np.ones((5, 5), np.uint8))

@@ -7,7 +7,7 @@ import numpy as np
 
 from paddle_uas.datasets.base import Sample
 from paddle_uas.datasets.ground import Piece
-from paddle_uas.datasets.land import across, any_land_colour, land, window
+from paddle_uas.datasets.land import across, any_land_colour, land, restyled, window
 from paddle_uas.datasets.water import burnt_out, column, gated, plumes, synthetic_glint
 from paddle_uas.drone import shadows
 from paddle_uas.drone.bands import BANDS, NIR
@@ -16,13 +16,17 @@ from paddle_uas.drone.fields import blur
 from paddle_uas.drone.overview import DARKEST, Overview, summarise
 from paddle_uas.noise import fractal, log_uniform, patches
 
-_MEAN, _FLOOR = slice(len(BANDS)), slice(len(BANDS), None)
+MEAN, FLOOR = slice(len(BANDS)), slice(len(BANDS), None)
 
 
 def _cells(image: np.ndarray, sizes: Sequence[int] = (8, 16)) -> list[np.ndarray]:
     """The mean and floor layers, stacked, at each cell size."""
     views = [summarise(image, np.ones(image.shape[1:], bool), size) for size in sizes]
     return [np.concatenate([view.mean, view.floor]) for view in views]
+
+
+def glint_cells(glint: np.ndarray) -> list[np.ndarray]:
+    return [np.maximum(cells - 1, 0) for cells in _cells(glint + 1)]
 
 
 def _twice(values: np.ndarray) -> np.ndarray:
@@ -40,11 +44,19 @@ def land_textures(pieces: Sequence[Piece]) -> list[np.ndarray]:
 
 class CellScenes:
     def __init__(
-        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int, hard: bool
+        self,
+        pieces: Sequence[Piece],
+        palette: Callable[[np.random.Generator], np.ndarray],
+        side: int,
+        hard: bool,
+        varied: bool,
     ) -> None:
         self.palette, self.side, self.hard = palette, side, hard
+        self.cloud_sizes = (0.2, 1.2) if varied else (0.3, 1.6)
         rng = np.random.default_rng(0)
         self.lands = [log(cells) for image in land_textures(pieces) for cells in _cells(image, (4, 8, 16))]
+        if varied:
+            self.lands = 5 * self.lands + [restyled(rng, texture) for texture in 15 * self.lands]
         wet = [piece for piece in pieces if piece.water.mean() > 0.9]
         calm = [piece.ripple for piece in sorted(wet, key=lambda piece: piece.rough.mean())[: len(wet) // 2 + 1]]
         calm = calm or [0.03 * rng.standard_normal((len(BANDS), 512, 512), np.float32)]
@@ -52,9 +64,9 @@ class CellScenes:
         glints = [gated(piece.excess, piece.strength, 0.25) for piece in wet if (piece.strength > 0.7).mean() > 0.01]
         glints += [synthetic_glint(rng, (512, 512)) for _ in range(2)]
         glints += [burnt_out(rng, glint) for glint in sorted(glints, key=np.max)[-4:] for _ in range(2)]
-        self.glints = [np.maximum(cells - 1, 0) for glint in glints for cells in _cells(glint + 1)]
+        self.glints = [cells for glint in glints for cells in glint_cells(glint)]
 
-    def _wetness(self, rng: np.random.Generator) -> np.ndarray:
+    def wetness(self, rng: np.random.Generator) -> np.ndarray:
         """Open water, dry land, a shore, a river, or ponds."""
         side, kind = self.side, rng.uniform(0.1 * self.hard, 1)
         if kind < 0.55:
@@ -69,13 +81,13 @@ class CellScenes:
             inside = (1 - (y[:, None] ** power + x**power) ** (1 / power)) * float(radii.mean())
         return np.clip((inside + wobble) / log_uniform(rng, 0.7, 2.5) + 0.5, 0, 1)
 
-    def _shade(self, rng: np.random.Generator) -> np.ndarray:
+    def shade(self, rng: np.random.Generator) -> np.ndarray:
         side, kind = self.side, rng.random()
         shade = np.zeros((side, side), np.float32)
         if self.hard and rng.random() < 0.25:
             kind = rng.uniform(0, 0.5)
         if kind < 0.5:
-            shade = shadows.cloud(rng, shade.shape, side * log_uniform(rng, 0.3, 1.6), rng.uniform(0.08, 0.55))
+            shade = shadows.cloud(rng, shade.shape, side * log_uniform(rng, *self.cloud_sizes), rng.uniform(0.08, 0.55))
         if 0.38 < kind < 0.78:
             width = side * log_uniform(rng, 0.1, 0.55)
             shade = np.maximum(
@@ -85,7 +97,7 @@ class CellScenes:
             shade = shade * np.clip(0.85 + 0.12 * fractal(rng, shade.shape, side / 2, 2), 0.4, 1)
         return shade
 
-    def _water(self, rng: np.random.Generator) -> np.ndarray:
+    def water(self, rng: np.random.Generator) -> np.ndarray:
         side = self.side
         water = window(rng, self.ripples[rng.integers(len(self.ripples))], side) * log_uniform(rng, 0.6, 2)
         colour = column(self.palette(rng)) + column(
@@ -108,35 +120,35 @@ class CellScenes:
         )
         return column(_twice(spectrum)) * np.clip((1 - inland / reach) * rng.uniform(1, 3), 0, 1)
 
-    def _moor(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
+    def moor(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
         """Adds boats and buoys to `scene`, and returns where they are."""
         things = np.zeros((self.side, self.side), np.uint8)
         for _ in range(rng.integers(1, 5)):
             centre, length = (int(rng.integers(self.side)), int(rng.integers(self.side))), log_uniform(rng, 0.5, 7)
             cv2.ellipse(things, centre, (int(length), int(length / 3)), rng.uniform(0, 180), 0, 360, 1, -1)
         cover, paint = blur(things, 0.5), column(log_uniform(rng, 0.08, 0.7) * np.exp(rng.normal(0, 0.2, len(BANDS))))
-        scene[_MEAN] += cover * (paint - scene[_MEAN])
-        scene[_FLOOR] += cover**6 * (paint - scene[_FLOOR])
+        scene[MEAN] += cover * (paint - scene[MEAN])
+        scene[FLOOR] += cover**6 * (paint - scene[FLOOR])
         return cover
 
     def __call__(self, rng: np.random.Generator) -> Sample:
-        side, wet, shade = self.side, self._wetness(rng), self._shade(rng)
+        side, wet, shade = self.side, self.wetness(rng), self.shade(rng)
         scene = land(rng, self.lands, side, int(rng.integers(1, 5))) if wet.min() < 1 else np.float32(0)
         if self.hard and wet.min() < 0.5 < wet.max() and rng.random() < 0.35:
             damp = np.exp(-self._damp(rng, wet))
             scene, wet = scene * damp, blur(wet, rng.uniform(0.3, 2))
         calm, glint = wet > 0.99, None
         if wet.any():
-            water = self._water(rng)
+            water = self.water(rng)
             scene = scene + np.repeat(np.stack([wet, np.minimum(2 * wet, 1)]), len(BANDS), 0) * (water - scene)
             if rng.random() < 0.4:
-                calm &= self._moor(rng, scene) < 0.3
+                calm &= self.moor(rng, scene) < 0.3
             if rng.random() < 0.65:
                 glint = window(rng, self.glints[rng.integers(len(self.glints))], side, log_uniform(rng, 0.7, 1.4))
                 glint *= column(np.tile(log_uniform(rng, 0.4, 1.5) * np.exp(rng.normal(0, 0.08, len(BANDS))), 2)) * (
                     wet * (1 - shade)
                 )
-                calm &= blur(glint[_FLOOR][NIR] / water[_FLOOR][NIR], 0.7) < 0.06
+                calm &= blur(glint[FLOOR][NIR] / water[FLOOR][NIR], 0.7) < 0.06
         light = shadows.light_under(rng, shade)
         scene = scene * _twice(light) + (0 if glint is None else glint)
         valid = np.ones((side, side), bool)
@@ -150,7 +162,7 @@ class CellScenes:
         loss = -np.log(light)
         tilt = -np.einsum("b,byx->yx", shadows.BLUENESS, loss) / (shadows.BLUENESS**2).sum()
         return {
-            "cells": light_input(Overview(1, scene[_MEAN], np.minimum(scene[_FLOOR], scene[_MEAN]), valid)),
+            "cells": light_input(Overview(1, scene[MEAN], np.minimum(scene[FLOOR], scene[MEAN]), valid)),
             "light": np.stack([loss.mean(0), tilt]),
             "light_weight": np.stack([valid, 0.3 * valid * (shade > 0.05)], dtype=np.float32),
             "cover": np.stack([np.clip(shade * 10 - 0.5, 0, 1), wet, calm]),

@@ -1,16 +1,17 @@
 """Training data for the default corrector, made on the fly from real frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from paddleseg.cvlibs import manager
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from paddle_uas.datasets.base import Dataset, Mode, Sample, part_name, part_of
 from paddle_uas.datasets.ground import Piece, frame_files, load_pieces
 from paddle_uas.datasets.simulated_cells import CellScenes
+from paddle_uas.datasets.simulated_haze import HazeScenes
 from paddle_uas.datasets.simulated_tiles import TileScenes
 from paddle_uas.datasets.water import any_water_colour
 from paddle_uas.drone.bands import BANDS
@@ -18,6 +19,10 @@ from paddle_uas.drone.features import SIZE_STEP
 from paddle_uas.errors import UserError
 
 _PIECE = 620  # blocks are then about as large as one frame
+
+
+def trained_networks(only: str | None) -> list[str]:
+    return [only] if only else ["light", "glint"]
 
 
 class Palette:
@@ -41,8 +46,11 @@ class SimulatedScenes(Dataset):
     """A sample is a whole scene in overview cells, for the light, and a tile in pixels, for the glint.
 
     The frames must be free of cloud shadow; glint in them is found and reused. Frames named in `skip` are left out.
-    `hard_scenes` adds damp shores, and more land under cloud. `tile_size` is the tiles' side, if not the scenes'.
-    `only` trains one of the two networks, with its two losses, and leaves the other as it is.
+    `hard_scenes` adds damp shores, and more land under cloud. `varied` adds restyled land, smaller clouds and
+    cluttered decks. `tile_size` is the tiles' side, if not the scenes'. `colour_doubt` is the log error of the water
+    colour that comes with a tile, on calm water and where glint hides all of it.
+    `only` trains one network, with its own losses, and leaves the rest as they are. Without it the light and the glint
+    networks train together.
     Validation uses `held_out` fixed simulations, on the same frames unless `folds` holds some of them out.
     """
 
@@ -56,8 +64,10 @@ class SimulatedScenes(Dataset):
         held_out: PositiveInt = 200,
         own_colours: float = 0.4,
         hard_scenes: bool = False,
+        varied: bool = False,
         tile_size: PositiveInt | None = None,
-        only: Literal["light", "glint"] | None = None,
+        colour_doubt: tuple[NonNegativeFloat, NonNegativeFloat] = (0.025, 0.115),
+        only: Literal["light", "glint", "water"] | None = None,
         folds: PositiveInt | None = None,
         fold: NonNegativeInt = 0,
         bands: str | None = None,
@@ -69,10 +79,12 @@ class SimulatedScenes(Dataset):
         if folds:
             pieces = [pieces[i] for i in part_of([piece.name for piece in pieces], mode, folds, fold)]
         palette = Palette(pieces, own_colours)
-        self.cells, self.tiles = (
-            CellScenes(pieces, palette, size, hard_scenes),
-            TileScenes(pieces, palette, tile_size or size),
-        )
+        cells = CellScenes(pieces, palette, size, hard_scenes, varied)
+        self._simulators: dict[str, Callable[[np.random.Generator], Sample]] = {
+            "light": cells,
+            "glint": TileScenes(pieces, palette, tile_size or size, varied, colour_doubt),
+            "water": HazeScenes(pieces, cells),
+        }
         self.description = f"scenes simulated on {Path(dataset_root).name}, {part_name(mode)}"
         self.training, self.only = mode == "train", only
         self._count = samples if self.training else held_out
@@ -81,11 +93,11 @@ class SimulatedScenes(Dataset):
         return self._count
 
     def fixed(self, index: int) -> Sample:
-        return self._simulate(np.random.default_rng([self.training, index]), None)
+        return self._simulate(np.random.default_rng([self.training, index]), self._simulators)
 
     def sample(self, index: int, rng: np.random.Generator) -> Sample:
-        return self._simulate(rng, self.only)
+        return self._simulate(rng, trained_networks(self.only))
 
-    def _simulate(self, rng: np.random.Generator, only: str | None) -> Sample:
-        arrays = ({} if only == "glint" else self.cells(rng)) | ({} if only == "light" else self.tiles(rng))
-        return {key: array.astype(np.float32, copy=False) for key, array in arrays.items()}
+    def _simulate(self, rng: np.random.Generator, networks: Iterable[str]) -> Sample:
+        parts = [self._simulators[name](rng) for name in networks]
+        return {key: array.astype(np.float32, copy=False) for part in parts for key, array in part.items()}

@@ -21,9 +21,14 @@ _NOTICEABLE = 0.06  # glint below this share of the true reflectance does less h
 
 class TileScenes:
     def __init__(
-        self, pieces: Sequence[Piece], palette: Callable[[np.random.Generator], np.ndarray], side: int
+        self,
+        pieces: Sequence[Piece],
+        palette: Callable[[np.random.Generator], np.ndarray],
+        side: int,
+        varied: bool,
+        doubt: tuple[float, float],
     ) -> None:
-        self.palette, self.side = palette, side
+        self.palette, self.side, self.varied, self.doubt = palette, side, varied, doubt
         self.waters = Waters(pieces, side * 3 // 2, favour_dense=True)
         self.lands = [log(image) for image in land_textures(pieces)]
 
@@ -48,9 +53,9 @@ class TileScenes:
     def _context(
         self, rng: np.random.Generator, colour: np.ndarray, wet: np.ndarray, hidden: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What the light stage would say of this tile. Its colour is less sure where glint has `hidden` more water."""
+        """What the overview would say of this tile. Its colour is less sure where glint has `hidden` more water."""
         shape, cells = wet.shape, (self.side // int(rng.choice([8, 16])),) * 2
-        doubt = 0.025 + 0.09 * hidden
+        doubt = self.doubt[0] + (self.doubt[1] - self.doubt[0]) * hidden
         error = (
             rng.normal(0, doubt) * rng.uniform(0.5, 1.5, len(BANDS))
             + rng.normal(0, doubt / 3, len(BANDS))
@@ -77,7 +82,7 @@ class TileScenes:
         has_glint, sunlit, covered = rng.random() < 0.75, wet, np.zeros(shape, np.float32)
         bare = log(truth)
         if rng.random() < (0.3 if has_glint else 0.9):
-            truth, covered, sunlit = add_objects(rng, truth, int(rng.integers(1, 4)), among_glint=has_glint)
+            truth, covered, sunlit = add_objects(rng, truth, int(rng.integers(1, 4)), has_glint, self.varied)
             sunlit = sunlit * wet
         image = truth
         if has_glint:

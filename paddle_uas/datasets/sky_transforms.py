@@ -97,7 +97,7 @@ class RandomCloudCover:
             image, cover = sky + three(opacity) * (cloud - sky), np.clip((opacity - 0.2) * 5, 0, 1)
         else:
             return data
-        return data | {"img": to_bytes(image), "label": np.rint(cover * FULL).astype(np.uint8)}
+        return data | {"img": to_bytes(image), "label": np.rint(cover * FULL).astype(np.uint8), "composed": True}
 
 
 @manager.TRANSFORMS.add_component

@@ -19,6 +19,19 @@ _TEST_DATES = {
     "d": [(1, 19), (64, 134), (182, 248), (975, 1013)],
     "n": [(1, 5), (13, 13), (26, 28), (36, 37), (56, 59), (92, 93), (100, 100), (110, 110)],
 }
+# Three dates have two thirds of the other day photos, where a usual date has 50.
+_CROWDED_DATES, _USUAL = [(279, 442), (544, 817), (818, 911)], 50
+
+
+def _thinned(names: list[str]) -> list[str]:
+    """Keeps a share of each crowded date's images, so that a date counts as the root of its number of photos."""
+    shares = {
+        f"d{number:04d}": (_USUAL / (last - first + 1)) ** 0.5
+        for first, last in _CROWDED_DATES
+        for number in range(first, last + 1)
+    }
+    rng = random.Random(0)
+    return [name for name in names if rng.random() < shares.get(name[:5], 1)]
 
 
 def split_names(split: Split, subset: Subset = "all") -> tuple[list[str], list[str]]:
@@ -38,6 +51,7 @@ class SWINySEG(SkyDataset):
     """One in `folds` of the training part's photos, with all its copies, is held out to choose checkpoints.
 
     `subset` is split on its own, as in the paper. `only` filters after the split, to score a model by day or night.
+    `balance_dates` trains on fewer images of the three dates that have most of the photos.
     """
 
     has_test_part = True
@@ -50,6 +64,7 @@ class SWINySEG(SkyDataset):
         split: Split = "by_date",
         subset: Subset = "all",
         only: Subset = "all",
+        balance_dates: bool = False,
         folds: PositiveInt = 30,
         fold: int = 0,
         transforms: list[Transform] | None = None,
@@ -67,6 +82,8 @@ class SWINySEG(SkyDataset):
         if missing := [name for name in train + test if name not in files]:
             raise UserError(f"{root} lacks {len(missing)} images, such as {missing[0]}. {advice}")
         names = test if mode == "test" else [train[i] for i in part_of([n[:5] for n in train], mode, folds, fold)]
+        if balance_dates and mode == "train":
+            names = _thinned(names)
         pairs = [files[name] for name in names if name[0] in _LETTERS[only]]
         narrowed = "".join(f", {word}" for word in (subset, only) if word != "all")
         super().__init__(pairs, f"SWINySEG {split}{narrowed}, {mode} part", size, transforms or [], cache_mb)

@@ -1,11 +1,11 @@
-"""From the graphs' answers to where the water is, what colour it should be, and which of its pixels are glint."""
+"""From the graphs' answers to where the water is, and which of its pixels are glint."""
 
 import cv2
 import numpy as np
 
 from paddle_uas.drone import features
 from paddle_uas.drone.bands import GREEN, NIR
-from paddle_uas.drone.fields import blur, fill, grow
+from paddle_uas.drone.fields import grow
 from paddle_uas.drone.overview import Overview
 from paddle_uas.drone.regions import is_leafy, parts
 
@@ -13,8 +13,6 @@ _STANDS_OUT = 0.4  # the log contrast with calm water at which a pixel is either
 _SURELY_NOT, _SURELY = 0.02, 0.8  # probabilities of glint
 _SMALLEST_THING, _SMALLEST_BOAT, _DECK = 12, 200, 41  # two areas and a width, in pixels
 _NEIGHBOURHOOD, _HARMLESS = 15, 0.1  # a width in pixels, and a relative error over it
-_CALM = 0.9  # water that is less surely calm may be hazy with glint, and is no guide to the colour
-_HAZE = 0.03  # the calm water that borders dense glint is this much brighter than the water under it
 
 
 def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
@@ -32,16 +30,6 @@ def find_water(scene: np.ndarray, overview: Overview) -> np.ndarray:
             if not leafy and glaring[window][ring].mean() > 0.3 and green[part].mean() > 0.9 * green[ring].mean():
                 water[window][part] = 0.95
     return water
-
-
-def expected_water(scene: np.ndarray, overview: Overview, water: np.ndarray, lift: np.ndarray) -> np.ndarray:
-    """The log colour of calm, sunlit water for every cell, carried in from around where there is none."""
-    wet = (water > 0.5) & overview.valid
-    trust = np.clip((scene[features.CALM] - _CALM) / (1 - _CALM), 0, 1) ** 2 * wet
-    if wet.any() and not trust.any():  # glint everywhere: the darkest of it is the best there is
-        trust = wet & (overview.floor[NIR] <= np.quantile(overview.floor[NIR][wet], 0.1))
-    trust = trust.astype(np.float32)
-    return fill(features.log(overview.floor) + lift, 0.3 * trust) - _HAZE * (1 - blur(trust, 2))
 
 
 def _whole_boats(hulls: np.ndarray, things: np.ndarray) -> np.ndarray:

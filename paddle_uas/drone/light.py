@@ -14,19 +14,11 @@ _UNMISTAKABLE = 0.5  # a scene has shadows only if one is this deep
 _DOUBTFUL = 0.5  # a probability of shade
 _PAIRS = [(0, 6), (6, 0), (0, 12), (12, 0)]  # offsets in cells
 _REACH, _SHARED = 5, 0.2  # a neighbourhood's radius in eights of cells, and the weight of the whole scene
-_PRIOR = 5000.0  # how much evidence it takes to move the depth half way from the graph's to the measured
+_PRIOR = 800.0  # how much evidence it takes to move the depth half way from the graph's to the measured
 
 
 def read_scene(graph: Graph, overview: Overview) -> np.ndarray:
-    """The light graph's channels for each cell, averaged over the four mirror images of the scene."""
-    height, width = overview.valid.shape
-    cells = features.light_input(overview)
-    # The graph has learnt invalid cells as the edge of a mosaic, so they are what it is padded with.
-    padding = [(0, 0), (0, -height % features.SIZE_STEP), (0, -width % features.SIZE_STEP)]
-    total = np.zeros((features.LIGHT_OUTPUTS, height, width), np.float32)
-    for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
-        total += graph(np.pad(cells[:, ::down, ::across], padding)[None])[0, :, :height, :width][:, ::down, ::across]
-    return total / 4
+    return features.read_cells(graph, features.light_input(overview))
 
 
 def _sure_shadows(scene: np.ndarray, valid: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ from paddle_uas.drone import features
 from paddle_uas.drone.bands import BANDS, GREEN, NIR
 from paddle_uas.drone.corrector import Correction, Quality, Request, TileCorrector
 from paddle_uas.drone.fields import fill, grow, pad_to
-from paddle_uas.drone.glint import expected_water, find_water, glint_pixels, without_lone_specks
+from paddle_uas.drone.glint import find_water, glint_pixels, without_lone_specks
 from paddle_uas.drone.light import log_gains, read_scene
 from paddle_uas.drone.overview import Overview
+from paddle_uas.drone.peers import match_peers
 from paddle_uas.drone.tiles import Tile
+from paddle_uas.drone.water_colour import expected_water
 from paddle_uas.runtime import Model
 
 _SUSPECT = 1.6  # a tile goes through the glint graph if any of its water is this many times as bright as expected
@@ -19,10 +21,11 @@ class _Plan:
     def __init__(self, model: Model, overview: Overview, request: Request) -> None:
         self.overview, self.request, self.graph = overview, request, model.graphs["glint"]
         scene = read_scene(model.graphs["light"], overview)
-        lift = log_gains(scene, overview)
+        lift = match_peers(log_gains(scene, overview), scene, overview)
         water = request.water.cells.astype(np.float32) if request.water else find_water(scene, overview)
-        self.shaded, self.near_water = lift.any(0), grow((water > 0.5) & overview.valid, 2)
-        self.expected = expected_water(scene, overview, water, lift)
+        wet = (water > 0.5) & overview.valid
+        self.shaded, self.near_water = lift.any(0), grow(wet, 2)
+        self.expected = expected_water(model.graphs.get("water"), overview, scene[features.CALM], wet, lift)
         # Carried on past the edge of the data, or interpolation would leave a rim there.
         self.gains = np.exp(fill(lift, overview.valid))
         self.water = np.stack([fill(water[None], overview.valid)[0], self.near_water])

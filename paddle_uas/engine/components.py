@@ -19,6 +19,7 @@ from paddle_uas.models.registry import HEADS
 
 NETWORKS = (manager.MODELS, manager.BACKBONES, HEADS)
 DATA = (manager.DATASETS, manager.TRANSFORMS)
+_WEIGHT_KEYS = ("pretrained", "pretrained_part")
 
 # Many of PaddleSeg's components hand config strings to eval(). These are the ones that were read and found safe.
 _PADDLESEG = {
@@ -74,14 +75,15 @@ class _Builder(Builder):
         return offered[class_type]
 
     def build_component_impl(self, component_class: Any, /, **arguments: Any) -> Any:
-        weights = arguments.pop("pretrained", None)  # never left to PaddleSeg, whose loader runs what it unpickles
+        # Never left to PaddleSeg, whose loader runs what it unpickles.
+        weights, part = (arguments.pop(key, None) for key in _WEIGHT_KEYS)
         arguments = checked(component_class, arguments)
         is_head = component_class in HEADS.components_dict.values()
         component = partial(component_class, **arguments) if is_head else component_class(**arguments)
         if weights is not None and not isinstance(component, paddle.nn.Layer):
             raise UserError(f"{component_class.__name__} takes no pretrained weights; the model and backbones do.")
         if weights is not None and self.pretrained:
-            load_weights(component, weights_path(str(weights)))
+            load_weights(component, weights_path(str(weights)), part)
         return component
 
 
@@ -91,9 +93,23 @@ def component_class(spec: Component, registries: Sequence[Any]) -> Any:
     return _Builder(registries, False).load_component_class(spec["type"])
 
 
+def without_weights(spec: Component) -> Component:
+    """`spec` less the `pretrained:` entries of itself and of its parts."""
+    return {
+        key: without_weights(value) if isinstance(value, dict) else value
+        for key, value in spec.items()
+        if key not in _WEIGHT_KEYS
+    }
+
+
 def build(spec: Component, registries: Sequence[Any], pretrained: bool = False) -> Any:
-    """`pretrained:` entries are loaded only on request: a checkpoint would overwrite them anyway."""
+    """`pretrained:` entries are loaded only on request: a checkpoint would overwrite them anyway.
+
+    So would the whole's weights overwrite its parts', and then those are not looked for.
+    """
     component_class(spec, registries)
+    if spec.get("pretrained") is not None:
+        spec = without_weights(spec) | {key: spec.get(key) for key in _WEIGHT_KEYS}
     try:
         return _Builder(registries, pretrained).build_component(copy.deepcopy(spec))
     except RuntimeError as error:  # the builder wraps whatever a constructor raises

@@ -63,11 +63,13 @@ def weights_path(name: str) -> Path:
     raise UserError(f"There are no weights at {name}. Give a local {WEIGHTS_FILE}, or one of: {', '.join(shipped())}.")
 
 
-def load_weights(network: paddle.nn.Layer, path: Path) -> None:
-    """Loads every weight or none."""
+def load_weights(network: paddle.nn.Layer, path: Path, part: str | None = None) -> None:
+    """Loads every weight or none. `part` names the one network to take from a model that has several."""
     if (record := path.with_name(RECORD_FILE)).is_file():
         read_versioned(record, FORMAT_VERSION)
     arrays, wanted = read_arrays(path), network.state_dict()
+    if part is not None:
+        arrays = {name.removeprefix(f"{part}."): array for name, array in arrays.items() if name.startswith(f"{part}.")}
     faults = [f"{name} is missing" for name in wanted if name not in arrays]
     for name, array in arrays.items():
         if name not in wanted:

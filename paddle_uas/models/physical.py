@@ -1,4 +1,4 @@
-"""The default corrector, after observed = clean x light + glint: one network for the light and one for the glint."""
+"""The default corrector, after observed = clean x light + glint: networks for the light, the water and the glint."""
 
 import paddle
 from paddle import Tensor, nn
@@ -56,10 +56,31 @@ class GlintNet(nn.Layer):
 
 
 @manager.MODELS.add_component
-class PhysicalCorrector(nn.Layer):
-    def __init__(self, light: LightNet, glint: GlintNet) -> None:
-        super().__init__()
-        self.light, self.glint = light, glint
+class WaterNet(nn.Layer):
+    """Lifted overview cells to the change in each band from a first guess at the water's colour under its glint.
 
-    def forward(self, cells: Tensor | None, pixels: Tensor | None) -> list[Tensor]:
-        return [*(() if cells is None else self.light(cells)), *(() if pixels is None else self.glint(pixels))]
+    The head gives five smooth fields, each as `block` x `block` values.
+    """
+
+    def __init__(self, backbone: nn.Layer, head: Head, block: PositiveInt = 1) -> None:
+        super().__init__()
+        self.backbone, self.head, self.block = backbone, head(backbone.feat_channels), block
+
+    def forward(self, cells: Tensor) -> Tensor:
+        return 0.2 * resize_like(F.pixel_shuffle(self.head(self.backbone(cells)), self.block), cells)
+
+
+@manager.MODELS.add_component
+class PhysicalCorrector(nn.Layer):
+    """Runs each network that is given an input. Without `water`, the first guess at the water's colour stands."""
+
+    def __init__(self, light: LightNet, glint: GlintNet, water: WaterNet | None = None) -> None:
+        super().__init__()
+        self.light, self.glint, self.water = light, glint, water
+
+    def forward(self, cells: Tensor | None, pixels: Tensor | None, hazy: Tensor | None = None) -> list[Tensor]:
+        return [
+            *(() if cells is None else self.light(cells)),
+            *(() if pixels is None else self.glint(pixels)),
+            *(() if hazy is None or self.water is None else [self.water(hazy)]),
+        ]

@@ -12,10 +12,10 @@ FILE_NAME = "deploy.yaml"
 Kind = Literal["cloud_segmenter", "patch_corrector", "physical_corrector"]
 FileName = Annotated[str, Field(pattern=r"^[^/\\]+$")]
 Side = Annotated[int, Field(gt=0, le=4096)]
-_CONTRACTS = {  # kind: bands, graphs
-    "cloud_segmenter": (3, {"model"}),
-    "patch_corrector": (5, {"model"}),
-    "physical_corrector": (5, {"light", "glint"}),
+_CONTRACTS = {  # kind: bands, graphs, and graphs that it may have too
+    "cloud_segmenter": (3, {"model"}, set()),
+    "patch_corrector": (5, {"model"}, set()),
+    "physical_corrector": (5, {"light", "glint"}, {"water"}),
 }
 
 
@@ -46,8 +46,8 @@ class Manifest(Document):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> "Manifest":
-        bands, graphs = _CONTRACTS[self.kind]
-        if len(self.bands) != bands or len(self.scale) != bands or set(self.graphs) != graphs:
+        bands, graphs, optional = _CONTRACTS[self.kind]
+        if len(self.bands) != bands or len(self.scale) != bands or set(self.graphs) - optional != graphs:
             raise ValueError(f"a {self.kind} has {bands} bands and scales, and the graphs {sorted(graphs)}")
         return self
 

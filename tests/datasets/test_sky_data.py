@@ -1,3 +1,5 @@
+import csv
+from collections import Counter
 from pathlib import Path
 
 import cv2
@@ -6,9 +8,11 @@ import pytest
 
 from paddle_uas import UserError
 from paddle_uas.datasets.generated import sky_image
+from paddle_uas.datasets.sky import FULL, UNLABELLED
 from paddle_uas.datasets.sky_daylight import Sun, clear_sky
 from paddle_uas.datasets.sky_fisheye import RandomFisheye
 from paddle_uas.datasets.sky_folder import SkyFolder
+from paddle_uas.datasets.sky_teacher import TeacherLabels
 from paddle_uas.datasets.sky_transforms import RandomCamera, RandomCloudCover, RandomView
 from paddle_uas.datasets.swinyseg import SWINySEG, split_names
 
@@ -84,3 +88,29 @@ def test_simulated_clear_skies_are_blue_and_pale_towards_the_horizon_and_the_sun
     assert (far_from_the_sun < np.minimum(sun, 0.77)).all()
     assert horizon.mean() > far_from_the_sun.mean()
     assert (skies[:, 48, 1] > skies[:, 22, 1]).all()
+
+
+def test_a_teacher_labels_photos_but_not_composed_skies_or_unlabelled_pixels():
+    picture, cloud = sky_image(np.random.default_rng(0), 96)
+    wrong = np.where(cloud > 0, 0, FULL).astype(np.uint8)
+    wrong[:8] = UNLABELLED
+    data, teacher = {"img": picture, "label": wrong, "rng": np.random.default_rng(0)}, TeacherLabels("skynet")
+    label = teacher(data)["label"]
+    assert (label[:8] == UNLABELLED).all()
+    assert np.mean((label[8:] > FULL / 2) == (cloud[8:] > 0)) > 0.85
+    for compose in (RandomCloudCover(1), RandomFisheye(1)):
+        composed = compose(data)
+        np.testing.assert_array_equal(teacher(composed)["label"], composed["label"])
+
+
+def test_balancing_thins_the_crowded_dates_of_the_training_part_alone(real_data):
+    with (real_data / "sky/SWINySEG/metadata.csv").open() as file:
+        dates = {row["Name"][:5]: row["Name"][0] + row["Date"] for row in csv.DictReader(file)}
+    whole, thinned = (
+        Counter(dates[image.stem[:5]] for image, _ in SWINySEG("train", 32, balance_dates=flag, cache_mb=0).pairs)
+        for flag in (False, True)
+    )
+    for date, count in whole.items():
+        photos = Counter(dates.values())[date]
+        assert thinned[date] / count == pytest.approx((50 / photos) ** 0.5 if photos > 90 else 1, rel=0.1)
+    assert len(SWINySEG("test", 32, balance_dates=True, cache_mb=0)) == 1290

@@ -10,10 +10,13 @@ import paddle
 import pytest
 import yaml
 
+from paddle_uas import correct
 from paddle_uas.engine import export
+from paddle_uas.engine.build import build_network
 from paddle_uas.engine.config import load_config
 from paddle_uas.engine.tasks import segment, task_for
-from paddle_uas.engine.weights import load_weights, read_arrays, weights_path
+from paddle_uas.engine.weights import load_weights, read_arrays, weights_path, write_arrays
+from paddle_uas.errors import UserError
 from paddle_uas.runtime import load_model, zoo
 from paddle_uas.runtime.model import TOLERANCE, difference, probe
 
@@ -21,6 +24,7 @@ STORED = Path(__file__).parents[1] / "stored"
 SKY = {
     "ucloudnet_swinyseg": [],
     "skynet_swinyseg": ["model.context_size=32", "input_size=64"],
+    "skynet_teacher": ["batch_size=6", "input_size=32"],
     "paddleseg_unet": ["batch_size=2"],
     "paddleseg_pp_liteseg": ["input_size=128", "batch_size=2"],
 }
@@ -50,12 +54,37 @@ def test_train_val_export(cli, tiny, frames, name):
     assert list(Path("plots").glob("*.png"))
 
 
-@pytest.mark.parametrize(("config", "trained"), [("corrector_second_stage", "light"), ("corrector", "glint")])
-def test_one_corrector_network_trains_and_the_other_stays(cli, frames, config, trained):
+@pytest.mark.parametrize(
+    ("config", "trained"), [("corrector_light", "light"), ("corrector_glint", "glint"), ("corrector", "water")]
+)
+def test_one_corrector_network_trains_and_the_others_stay(cli, frames, config, trained):
     options = [f"train_dataset.dataset_root={frames}", "model.pretrained=corrector", *DRONE["corrector_finetune"]]
     cli("train", "-c", config, "--iters", 2, "--save_dir", "run", "--opts", *options)
     before, after = (read_arrays(weights_path(name)) for name in ("corrector", "run"))
     assert {name.partition(".")[0] for name in before if (before[name] != after[name]).any()} == {trained}
+
+
+def test_a_model_takes_its_parts_from_several_runs():
+    shipped = read_arrays(weights_path("corrector"))
+    write_arrays(Path("doubled.pdparams"), {name: 2 * array for name, array in shipped.items()})
+    options = ["model.light.pretrained=corrector", "model.glint.pretrained=doubled.pdparams"]
+    built = build_network(load_config("corrector", options), pretrained=True).state_dict()
+    for name, array in shipped.items():
+        if factor := {"light": 1, "glint": 2}.get(name.partition(".")[0]):
+            np.testing.assert_array_equal(built[name].numpy(), factor * array)
+    with pytest.raises(UserError, match="does not fit this LightNet"):
+        build_network(load_config("corrector", [*options, "model.light.pretrained_part=glint"]), pretrained=True)
+
+
+def test_a_corrector_of_release_0_2_with_two_networks_exports_and_corrects(cli, pond):
+    shipped = read_arrays(weights_path("corrector"))
+    write_arrays(Path("old.pdparams"), {name: array for name, array in shipped.items() if "water." not in name})
+    config = STORED / "release_0.2/corrector_finetune.yml"
+    cli("export", "-c", config, "--model_path", "old.pdparams", "--save_dir", "old", "--runtime", "onnx")
+    assert set(load_model("old").graphs) == {"light", "glint"}
+    image, truth = pond
+    glint = image[1] > 2 * truth[1]
+    assert np.median(correct(image, model="old").image[1, glint] / truth[1, glint]) == pytest.approx(1, abs=0.1)
 
 
 def test_no_export_without_weights(cli):
@@ -184,9 +213,11 @@ def test_compare_gives_vals_figures(cli, tiny):
     assert {path.name for path in Path("output/compare").iterdir()} == {"table.md", "pr_curves.png", "loss_curves.png"}
 
 
-@pytest.mark.parametrize("name", ["skynet_finetune", "corrector_finetune"])
-def test_a_stored_config_fine_tunes_the_shipped_model_though_its_network_changed(cli, tiny, frames, name):
-    """tests/stored/release_0.1 holds configs as that release wrote them. Never regenerate them."""
+@pytest.mark.parametrize(
+    ("release", "name"), [("0.1", "skynet_finetune"), ("0.1", "corrector_finetune"), ("0.2", "corrector_finetune")]
+)
+def test_a_stored_config_fine_tunes_the_shipped_model_though_its_network_changed(cli, tiny, frames, release, name):
+    """tests/stored/release_* hold configs as those releases wrote them. Never regenerate them."""
     options = ["--opts", f"train_dataset.dataset_root={frames}", *DRONE[name]] if name in DRONE else tiny
-    cli("train", "-c", STORED / f"release_0.1/{name}.yml", "--iters", 1, "--save_dir", "run", *options)
+    cli("train", "-c", STORED / f"release_{release}/{name}.yml", "--iters", 1, "--save_dir", "run", *options)
     assert load_config("run/config.yml").model == load_config(name).model

@@ -7,7 +7,9 @@ from paddle.nn import functional as F
 
 from paddle_uas.engine.build import build_network
 from paddle_uas.engine.config import load_config
+from paddle_uas.errors import UserError
 from paddle_uas.models import layers
+from paddle_uas.models.committee import Committee
 
 
 def parameters(network):
@@ -76,3 +78,25 @@ def test_skynets_relative_terms_by_hand():
     # The bluenesses are -1 and 1.5, so the mean is 0.25 and the deviation 1.25.
     logits = network(paddle.to_tensor(image))[0].numpy()[0, 0]
     assert (logits[0, 0], logits[20, 0]) == pytest.approx((-1.5 * 1.25 / 1.28, 1.5 * 1.25 / 1.28), rel=0.01)
+
+
+def test_a_committee_shares_out_the_batch_in_training_and_averages_afterwards():
+    class Times(paddle.nn.Layer):
+        def __init__(self, factor):
+            super().__init__()
+            self.factor = factor
+
+        def forward(self, x):
+            return [self.factor * x]
+
+    committee, x = Committee([Times(1), Times(5)]), paddle.to_tensor([1.0, 2.0, 3.0, 4.0])
+    assert committee(x)[0].tolist() == [1, 2, 15, 20]
+    with pytest.raises(UserError, match="among 2 members"):
+        committee(x[:3])
+    committee.eval()
+    assert committee(x)[0].tolist() == [3, 6, 9, 12]
+
+
+def test_a_committees_members_start_apart():
+    first, second = build_network(load_config("skynet_teacher")).members[:2]
+    assert not np.array_equal(first.head.out.weight.numpy(), second.head.out.weight.numpy())

@@ -1,11 +1,11 @@
-"""The default corrector's task: the light over a scene, and the glint in a tile."""
+"""The default corrector's task: the light over a scene, the colour of its water, and the glint in a tile."""
 
 import numpy as np
 import paddle
 from paddle import Tensor, nn
 from paddle.nn import functional as F
 
-from paddle_uas.datasets.simulated_scenes import SimulatedScenes
+from paddle_uas.datasets.simulated_scenes import SimulatedScenes, trained_networks
 from paddle_uas.drone import features
 from paddle_uas.drone.bands import BANDS
 from paddle_uas.drone.fields import resize, true_colour
@@ -60,22 +60,25 @@ class CorrectTask(Task):
         network = super().build(pretrained)
         if not isinstance(network, PhysicalCorrector):
             raise UserError(f"The task 'correct' needs a PhysicalCorrector, not a {type(network).__name__}.")
-        if only := self.config.train_dataset.get("only"):  # or several ranks would wait for the other's gradients
-            for parameter in (network.glint if only == "light" else network.light).parameters():
-                parameter.trainable = False
+        trained = trained_networks(self.config.train_dataset.get("only"))
+        if "water" in trained and network.water is None:
+            raise UserError("train_dataset.only is 'water', but the model has no 'water' network.")
+        for name, parameter in network.named_parameters():  # or several ranks would wait for the others' gradients
+            parameter.trainable = name.partition(".")[0] in trained
         return network
 
     def heads(self, network: nn.Layer, batch: Batch) -> list[Head]:
-        names = [name for name in ("light", "cover", "fill", "glint") if name in batch]
-        outputs = zip(names, network(batch.get("cells"), batch.get("pixels")), strict=True)
+        names = [name for name in ("light", "cover", "fill", "glint", "colour") if name in batch]
+        outputs = zip(names, network(*map(batch.get, ("cells", "pixels", "hazy"))), strict=True)
         return [Head(name, output, batch[name], batch[f"{name}_weight"]) for name, output in outputs]
 
     def graphs(self, network: nn.Layer) -> dict[str, nn.Layer]:
-        return {"light": _Probabilities(network.light), "glint": _Probabilities(network.glint)}
+        graphs = {"light": _Probabilities(network.light), "glint": _Probabilities(network.glint)}
+        return graphs if network.water is None else graphs | {"water": network.water}
 
     def manifest(self, network: nn.Layer) -> Manifest:
-        channels = {"light": features.LIGHT_INPUTS, "glint": features.GLINT_INPUTS}
-        graphs = {name: GraphFiles(input_shape=(count, -1, -1)) for name, count in channels.items()}
+        channels = {"light": features.LIGHT_INPUTS, "glint": features.GLINT_INPUTS, "water": features.WATER_INPUTS}
+        graphs = {name: GraphFiles(input_shape=(channels[name], -1, -1)) for name, _ in network.named_children()}
         size = self.config.input_size
         return Manifest(kind=self.kind, bands=BANDS, scale=[1.0] * len(BANDS), input_size=(size, size), graphs=graphs)
 
@@ -83,7 +86,14 @@ class CorrectTask(Task):
         def score(index: int) -> dict[str, dict[str, float]]:
             sample = dataset.fixed(index)
             untouched = np.zeros_like(sample["light"][0]), sample["pixels"][: len(BANDS)]
-            return {"model": _errors(sample, *_answers(model, sample)), "input": _errors(sample, *untouched)}
+            errors = {"model": _errors(sample, *_answers(model, sample)), "input": _errors(sample, *untouched)}
+            if water := model.graphs.get("water"):
+                for name, change in (("model", water(sample["hazy"][None])[0]), ("input", 0)):
+                    squares = np.square(change - sample["colour"]).mean(0)
+                    errors[name]["water_error"] = float(
+                        np.sqrt(np.average(squares, weights=sample["colour_weight"][0]))
+                    )
+            return errors
 
         def draw() -> np.ndarray:
             """Scenes and then tiles: inputs above outputs above targets."""
