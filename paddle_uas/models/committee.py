@@ -9,7 +9,7 @@ from paddle_uas.errors import UserError
 
 @manager.MODELS.add_component
 class Committee(nn.Layer):
-    """Gives the mean logits of its `members`. In training each has its own share of the batch, and so its own errors."""
+    """Gives the mean logits of its `members`. In training each has its own share of the batch."""
 
     def __init__(self, members: list[nn.Layer]) -> None:
         super().__init__()
