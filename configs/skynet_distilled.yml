@@ -4,6 +4,7 @@
 _base_: skynet_second_stage.yml
 iters: 12000
 save_interval: 3000
+keep_checkpoint_max: 5
 seed: 2
 model:
   pretrained: output/skynet_second_stage

@@ -15,6 +15,8 @@ from paddle_uas.drone.fields import blur, each_band, grow
 from paddle_uas.drone.water_colour import first_guess
 from paddle_uas.noise import fractal, log_uniform
 
+_THRESHOLDS = 0.05, 0.1, 0.17, 0.3, 0.36, 0.42  # the low ones keep the faint haze that lies round real glint
+
 
 class HazeScenes:
     def __init__(self, pieces: Sequence[Piece], scenes: CellScenes) -> None:
@@ -23,7 +25,7 @@ class HazeScenes:
         self.glints = scenes.glints + [
             cells
             for piece in glinting
-            for threshold in (0.3, 0.36, 0.42)
+            for threshold in _THRESHOLDS
             for cells in glint_cells(gated(piece.excess, piece.strength, threshold))
         ]
 

@@ -53,7 +53,7 @@ def read_cells(graph: Graph, cells: np.ndarray) -> np.ndarray:
     # The graphs have learnt empty cells as the edge of a mosaic or a shore, so they are what it is padded with.
     padding = [(0, 0), (0, -height % SIZE_STEP), (0, -width % SIZE_STEP)]
     answers = (
-        graph(np.pad(cells[:, ::down, ::across], padding)[None])[0, :, :height, :width][:, ::down, ::across]
+        graph(np.ascontiguousarray(np.pad(cells[:, ::down, ::across], padding))[None])[0, :, :height, :width][:, ::down, ::across]
         for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1))
     )
     return reduce(np.add, answers) / 4

@@ -1,5 +1,7 @@
 """From the light graph's answer to the gain that lifts each overview cell."""
 
+from math import ceil
+
 import cv2
 import numpy as np
 
@@ -9,16 +11,29 @@ from paddle_uas.drone.overview import Overview
 from paddle_uas.drone.shadows import BLUENESS
 from paddle_uas.runtime import Graph
 
+_ZOOMS = 0.7, 1.4
 _FAINT, _CLEAR, _DEEPEST = 0.02, 0.15, 2.2  # log depths: a shadow's outer edge, the least in its core, the most lifted
 _UNMISTAKABLE = 0.5  # a scene has shadows only if one is this deep
 _DOUBTFUL = 0.5  # a probability of shade
 _PAIRS = [(0, 6), (6, 0), (0, 12), (12, 0)]  # offsets in cells
 _REACH, _SHARED = 5, 0.2  # a neighbourhood's radius in eights of cells, and the weight of the whole scene
-_PRIOR = 800.0  # how much evidence it takes to move the depth half way from the graph's to the measured
+_PRIOR = 500.0  # how much evidence it takes to move the depth half way from the graph's to the measured
+
+
+def _read_zoomed(graph: Graph, cells: np.ndarray, zoom: float) -> np.ndarray:
+    """The scene is turned as well, so that the graph's errors have less in common with those at its own size."""
+    zoomed = resize(cells, tuple(ceil(size * zoom) for size in cells.shape[1:]))
+    zoomed *= (zoomed[-1] > 0.5) / np.maximum(zoomed[-1], 0.5)  # the last channel is the share of valid cells
+    return resize(features.read_cells(graph, zoomed.swapaxes(1, 2)).swapaxes(1, 2), cells.shape[1:])
 
 
 def read_scene(graph: Graph, overview: Overview) -> np.ndarray:
-    return features.read_cells(graph, features.light_input(overview))
+    """The light graph's channels for each cell, averaged over three sizes of the scene."""
+    cells = features.light_input(overview)
+    scene = features.read_cells(graph, cells)
+    for zoom in _ZOOMS:
+        scene += _read_zoomed(graph, cells, zoom)
+    return scene / (1 + len(_ZOOMS))
 
 
 def _sure_shadows(scene: np.ndarray, valid: np.ndarray) -> np.ndarray:
