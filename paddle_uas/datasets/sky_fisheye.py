@@ -34,10 +34,13 @@ def _obstructions(rng: np.random.Generator, side: int) -> np.ndarray:
 
 @manager.TRANSFORMS.add_component
 class RandomFisheye:
-    """With `prob`: small clouds, a pale horizon, vignetting, the sun and its flare, and a black border."""
+    """With `prob`: small clouds, a pale horizon, vignetting, the sun and its flare, and a black border.
 
-    def __init__(self, prob: Probability = 0.35) -> None:
-        self.prob = prob
+    The share `cropped` of these show only a square from inside the circle, as an ordinary lens would.
+    """
+
+    def __init__(self, prob: Probability = 0.35, cropped: Probability = 0.0) -> None:
+        self.prob, self.cropped = prob, cropped
 
     def __call__(self, data: Data) -> Data:
         rng, side = data["rng"], data["img"].shape[0]
@@ -47,6 +50,9 @@ class RandomFisheye:
         x, y = np.meshgrid(
             axis, axis * (rng.uniform(0.6, 1) if rng.random() < 0.15 else 1)
         )  # a sensor may cut the circle
+        if self.cropped and rng.random() < self.cropped:
+            half = rng.uniform(0.3, 0.68)
+            x, y = (half * values + (0.68 - half) * rng.uniform(-1, 1) for values in (x, y))
         maps, radius = _layer_maps(rng, x, y), cv2.magnitude(x, y)
         image = cv2.remap(
             cv2.GaussianBlur(data["img"], (3, 3), 0.6), *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT

@@ -52,11 +52,12 @@ def read_cells(graph: Graph, cells: np.ndarray) -> np.ndarray:
     height, width = cells.shape[1:]
     # The graphs have learnt empty cells as the edge of a mosaic or a shore, so they are what it is padded with.
     padding = [(0, 0), (0, -height % SIZE_STEP), (0, -width % SIZE_STEP)]
-    answers = (
-        graph(np.ascontiguousarray(np.pad(cells[:, ::down, ::across], padding))[None])[0, :, :height, :width][:, ::down, ::across]
-        for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1))
-    )
-    return reduce(np.add, answers) / 4
+
+    def read(ways: tuple[int, int]) -> np.ndarray:
+        mirror = np.s_[:, :: ways[0], :: ways[1]]
+        return graph(np.ascontiguousarray(np.pad(cells[mirror], padding))[None])[0, :, :height, :width][mirror]
+
+    return reduce(np.add, map(read, ((1, 1), (-1, -1), (1, -1), (-1, 1)))) / 4
 
 
 def glint_input(image: np.ndarray, valid: np.ndarray, log_expected: np.ndarray, water: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ _KINDS, _SAMPLE, _FEWEST = 20, 4000, 40  # kinds of ground, sunlit cells to find
 _NOISE, _TILT, _DEPTH = 0.008, 0.06, 0.1  # log errors: of a cell, of the shade's colour, and of its depth
 _STRANGE = 40.0  # the squared Mahalanobis distance at which a cell is of no known kind
 _REACH, _PRIOR = 3.0, 200.0  # a radius in cells, and the precision that moves the depth half way to the witnesses'
-_EDGE = 0.3
-_CHUNK = 1 << 15
+_LIKELY, _MARGIN = 0.3, 6  # the depth changes where shade is this probable, up to so many cells outside a shadow
+_CHUNK = 1 << 15  # cells at a time, to bound the memory
 
 
 def _kinds(sample: np.ndarray) -> list[np.ndarray]:
@@ -52,6 +52,7 @@ class _Witnesses:
         precisions = np.square(self.along).sum(1, keepdims=True)
         shortfalls = np.einsum("kd,kdn->kn", self.along, gaps) / precisions
         mean = (chances * shortfalls).sum(0)
+        # The stretch added exactly _DEPTH squared to each kind's variance along the spectrum.
         variance = (chances * (np.square(shortfalls - mean) + np.maximum(1 / precisions - _DEPTH**2, 1e-4))).sum(0)
         precision = 1 / (variance * (1 + np.square(distances.min(0) / _STRANGE)))
         return np.stack([precision * np.clip(mean, -0.4, 0.4), precision])
@@ -72,5 +73,5 @@ def match_peers(lift: np.ndarray, scene: np.ndarray, overview: Overview) -> np.n
     for chunk in np.split(places, range(_CHUNK, len(places), _CHUNK)):
         sums[:, chunk] = witnesses(looks[:, chunk])
     shortfall, precision = (blur(values.reshape(depth.shape), _REACH) for values in sums)
-    change = shortfall / (precision + _PRIOR) * np.clip((shaded - _EDGE) / 0.3, 0, 1) * grow(depth > 0, 6)
+    change = shortfall / (precision + _PRIOR) * np.clip((shaded - _LIKELY) / 0.3, 0, 1) * grow(depth > 0, _MARGIN)
     return np.maximum(lift + spectrum[:, None, None] * change, 0) * overview.valid

@@ -16,7 +16,10 @@ from paddle_uas.sky.segmenter import Scorer, Segmentation, network_scorer, ratio
 from paddle_uas.sky.view import Lens, View
 
 DEFAULT_MODEL = "skynet"
-_EARLIER_DEFAULTS = ("d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530",)  # its digest in release 0.1
+_EARLIER_DEFAULTS = (  # its digests in releases 0.1 and 0.2
+    "d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530",
+    "4a1b230aad7cf3f6653cf6f6be14b9b50d08b5d6c5f25f7d60a206cf1d103182",
+)
 METHODS = ("network", "ratio")
 
 

@@ -46,9 +46,15 @@ def test_masks_table_and_plot(cli, sky_folder):
     assert not Path("bare/masks").exists()
 
 
-def test_an_archive_goes_on_when_the_default_model_is_upgraded(cli, put, monkeypatch):
+@pytest.mark.parametrize(
+    "released",
+    [
+        "d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530",
+        "4a1b230aad7cf3f6653cf6f6be14b9b50d08b5d6c5f25f7d60a206cf1d103182",
+    ],
+)
+def test_an_archive_goes_on_when_the_default_model_is_upgraded(cli, put, monkeypatch, released):
     put("in/a.jpg", "in/b.jpg", "new.jpg")
-    released = "d6ab18b71979b1262006769a54d1b19db1d489d885521aeeaf5277a5f690f530"
     with monkeypatch.context() as patch:
         patch.setattr(api, "load_model", lambda *_: replace(load_model("ucloudnet_k2"), digest=released))
         cli("segment", "in", "-o", "out")

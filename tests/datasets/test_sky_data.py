@@ -114,3 +114,11 @@ def test_balancing_thins_the_crowded_dates_of_the_training_part_alone(real_data)
         photos = Counter(dates.values())[date]
         assert thinned[date] / count == pytest.approx((50 / photos) ** 0.5 if photos > 90 else 1, rel=0.1)
     assert len(SWINySEG("test", 32, balance_dates=True, cache_mb=0)) == 1290
+
+
+@pytest.mark.parametrize(("cropped", "labelled"), [(0, np.pi / 4), (1, 1)])
+def test_a_cropped_fisheye_frame_has_no_border(cropped, labelled):
+    picture, label = sky_image(np.random.default_rng(0), 96)
+    data, compose = {"img": picture, "label": np.minimum(label, FULL)}, RandomFisheye(1, cropped)
+    labels = [compose(data | {"rng": np.random.default_rng(seed)})["label"] for seed in range(15)]
+    assert np.median([np.mean(label != UNLABELLED) for label in labels]) == pytest.approx(labelled, abs=0.025)

@@ -51,6 +51,12 @@ def _errors(sample: dict[str, np.ndarray], depth: np.ndarray, contrast: np.ndarr
     return {name: float(np.sqrt(squares.mean())) for name, squares in zones.items() if squares.size}
 
 
+def _water_error(sample: dict[str, np.ndarray], change: np.ndarray) -> dict[str, float]:
+    """The root mean square log error of the water's colour, mostly where glint hides it."""
+    squares = np.square(change - sample["colour"]).mean(0)
+    return {"water_error": float(np.sqrt(np.average(squares, weights=sample["colour_weight"][0])))}
+
+
 class CorrectTask(Task):
     kind = "physical_corrector"
     monitor = "total_error"
@@ -88,11 +94,8 @@ class CorrectTask(Task):
             untouched = np.zeros_like(sample["light"][0]), sample["pixels"][: len(BANDS)]
             errors = {"model": _errors(sample, *_answers(model, sample)), "input": _errors(sample, *untouched)}
             if water := model.graphs.get("water"):
-                for name, change in (("model", water(sample["hazy"][None])[0]), ("input", 0)):
-                    squares = np.square(change - sample["colour"]).mean(0)
-                    errors[name]["water_error"] = float(
-                        np.sqrt(np.average(squares, weights=sample["colour_weight"][0]))
-                    )
+                errors["model"] |= _water_error(sample, water(sample["hazy"][None])[0])
+                errors["input"] |= _water_error(sample, np.zeros_like(sample["colour"]))
             return errors
 
         def draw() -> np.ndarray:
