@@ -1,16 +1,12 @@
-# pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_light.yml and corrector_glint.yml
-# first. This run takes a network from each, and trains the water network from scratch.
-_base_: [corrector_first_stage.yml, _base_/water_net.yml]
-input_size: 96
-batch_size: 12
-iters: 12000
-save_interval: 3000
-seed: 5
+# pretrained/corrector, the default model of `paddle-uas correct`. Train corrector_light.yml, corrector_glint.yml and
+# corrector_water.yml first; they can run side by side. This short run gathers a network from each into one model.
+_base_: corrector_water.yml
+iters: 100
+save_interval: 100
+seed: 6
 model:
   light: {pretrained: output/corrector_light, pretrained_part: light}
   glint: {pretrained: output/corrector_glint, pretrained_part: glint}
-train_dataset:
-  only: water
-loss:
-  types: [{type: PixelHuberLoss, delta: 0.1}]
-  coef: [10.0]
+  water: {pretrained: output/corrector_water, pretrained_part: water}
+lr_scheduler:
+  learning_rate: 2e-5

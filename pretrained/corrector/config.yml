@@ -1,10 +1,10 @@
 task: correct
-input_size: 128
+input_size: 96
 batch_size: 12
-iters: 8000
-seed: 2
+iters: 100
+seed: 6
 amp: false
-save_interval: 4000
+save_interval: 100
 log_iters: 10
 keep_checkpoint_max: 2
 model:
@@ -19,6 +19,8 @@ model:
       blocks: [1, 1, 1, 1]
       norm: false
     head: {type: PyramidDecoder, out_channels: 80, norm: false}
+    pretrained: output/corrector_light
+    pretrained_part: light
   glint:
     type: GlintNet
     block: 2
@@ -30,18 +32,30 @@ model:
       blocks: [1, 1, 1]
       norm: false
     head: {type: PyramidDecoder, out_channels: 32, norm: false}
-  pretrained: output/corrector_second_stage
+    pretrained: output/corrector_glint
+    pretrained_part: glint
+  water:
+    type: WaterNet
+    block: 2
+    backbone:
+      type: PyramidEncoder
+      in_channels: 14
+      widths: [32, 40, 48]
+      blocks: [1, 1, 1]
+      norm: false
+    head: {type: PyramidDecoder, out_channels: 20, norm: false}
+    pretrained: output/corrector_water
+    pretrained_part: water
 loss:
   types:
-  - {type: PixelHuberLoss, delta: 0.15}
-  - {type: PixelLogitLoss}
-  coef: [10.0, 1.0]
+  - {type: PixelHuberLoss, delta: 0.1}
+  coef: [10.0]
 optimizer: {type: Muon, weight_decay: 0.02}
-lr_scheduler: {type: PolynomialDecay, learning_rate: 0.0015, power: 1.0, warmup_iters: 50}
+lr_scheduler: {type: PolynomialDecay, learning_rate: 2.0e-05, power: 1.0, warmup_iters: 50}
 train_dataset:
   type: SimulatedScenes
   dataset_root: data/uas/train
   skip: [estuary_49]
   hard_scenes: true
   tile_size: 96
-  only: glint
+  only: water

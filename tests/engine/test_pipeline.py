@@ -54,12 +54,10 @@ def test_train_val_export(cli, tiny, frames, name):
     assert list(Path("plots").glob("*.png"))
 
 
-@pytest.mark.parametrize(
-    ("config", "trained"), [("corrector_light", "light"), ("corrector_glint", "glint"), ("corrector", "water")]
-)
-def test_one_corrector_network_trains_and_the_others_stay(cli, frames, config, trained):
+@pytest.mark.parametrize("trained", ["light", "glint", "water"])
+def test_one_corrector_network_trains_and_the_others_stay(cli, frames, trained):
     options = [f"train_dataset.dataset_root={frames}", "model.pretrained=corrector", *DRONE["corrector_finetune"]]
-    cli("train", "-c", config, "--iters", 2, "--save_dir", "run", "--opts", *options)
+    cli("train", "-c", f"corrector_{trained}", "--iters", 2, "--save_dir", "run", "--opts", *options)
     before, after = (read_arrays(weights_path(name)) for name in ("corrector", "run"))
     assert {name.partition(".")[0] for name in before if (before[name] != after[name]).any()} == {trained}
 
@@ -67,11 +65,11 @@ def test_one_corrector_network_trains_and_the_others_stay(cli, frames, config, t
 def test_a_model_takes_its_parts_from_several_runs():
     shipped = read_arrays(weights_path("corrector"))
     write_arrays(Path("doubled.pdparams"), {name: 2 * array for name, array in shipped.items()})
-    options = ["model.light.pretrained=corrector", "model.glint.pretrained=doubled.pdparams"]
+    sources = {"light": "corrector", "glint": "doubled.pdparams", "water": "corrector"}
+    options = [f"model.{part}.pretrained={source}" for part, source in sources.items()]
     built = build_network(load_config("corrector", options), pretrained=True).state_dict()
     for name, array in shipped.items():
-        if factor := {"light": 1, "glint": 2}.get(name.partition(".")[0]):
-            np.testing.assert_array_equal(built[name].numpy(), factor * array)
+        np.testing.assert_array_equal(built[name].numpy(), array * (2 if name.startswith("glint.") else 1))
     with pytest.raises(UserError, match="does not fit this LightNet"):
         build_network(load_config("corrector", [*options, "model.light.pretrained_part=glint"]), pretrained=True)
 
