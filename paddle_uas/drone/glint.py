@@ -60,7 +60,8 @@ def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarra
     glint[notable] = np.where(on_open_water, flash, glint[notable])
     afloat = np.bincount(found[water[notable] < 0.1], minlength=count) == 0
     if (boats := afloat & (sure >= _SMALLEST_BOAT)).any():
-        glint &= ~_whole_boats(boats[labels], (afloat & is_thing)[labels])
+        likely = np.bincount(found[chances < 0.5], minlength=count) >= _SMALLEST_THING  # beside a hull, that is enough
+        glint &= ~_whole_boats(boats[labels], (afloat & likely)[labels])
     return glint
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 
 from paddle_uas.drone import features
-from paddle_uas.drone.bands import NIR
-from paddle_uas.drone.fields import blur, fill
+from paddle_uas.drone.bands import GREEN, NIR
+from paddle_uas.drone.fields import blur, fill, grow
 from paddle_uas.drone.overview import Overview
 from paddle_uas.runtime import Graph
 
 _CALM = 0.9  # water that is less surely calm may be hazy with glint, and is no guide to the colour
 _HAZE = 0.03  # the calm water that borders dense glint is this much brighter than the water under it
+_THING = 0.35  # glint only adds light, so a cell this much darker than the water around, in logs, holds a thing
 
 
 def first_guess(floor: np.ndarray, calm: np.ndarray, wet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +28,9 @@ def expected_water(
     """The log colour of calm, sunlit water. The graph, if the model has one, reads it through the glint's haze."""
     floor = features.log(overview.floor) + lift
     guess, trust = first_guess(floor, calm, wet)
-    if graph is None or not wet.any():
+    # Amid glint, the graph would take a boat's shadow for a glimpse of the water.
+    clear = wet & ~grow(wet & (floor[GREEN] < guess[GREEN] - _THING), 2)
+    if graph is None or not clear.any():
         return guess
-    cells = features.water_input(floor, features.log(overview.mean) + lift, guess, trust, wet)
-    return guess + fill(features.read_cells(graph, cells), wet)
+    cells = features.water_input(floor, features.log(overview.mean) + lift, guess, trust, clear)
+    return guess + fill(features.read_cells(graph, cells), clear)

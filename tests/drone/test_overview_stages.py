@@ -66,3 +66,14 @@ def test_the_water_graph_sees_a_plume_through_glint_that_the_first_guess_cannot(
     )
     assert before > 0.15
     assert after < before / 2
+
+
+def test_a_boats_shadow_amid_glint_is_not_taken_for_the_waters_colour():
+    rng = np.random.default_rng(0)
+    image = WATER * np.exp(rng.normal(0, 0.04, (5, 512, 512)))
+    image[:, 96:416, 96:416] += 0.5 * np.kron(rng.random((160, 160)) < 0.7, np.ones((2, 2))) + 0.02
+    image[:, 216:296, 240:272] = 0.4 * WATER
+    overview, calm = summarise(image.astype(np.float32), np.ones((512, 512), bool), 8), np.ones((64, 64), np.float32)
+    calm[11:53, 11:53] = 0
+    read = expected_water(load_model("corrector").graphs["water"], overview, calm, overview.valid, 0 * overview.mean)
+    assert (read + features.RIPPLE - np.log(WATER)).min() > -0.15
