@@ -76,6 +76,15 @@ def _evidence(
     return products, squares
 
 
+def _without_own_hue(products: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Drops the change of hue in which `ground`, bands x cells in logs, varies most: usually from soil to leaves.
+
+    Along a shadow's edge such a change is far more likely the ground's than the light's.
+    """
+    hue = np.linalg.eigh(np.cov(ground - ground.mean(0), bias=True))[1][:, -1].astype(np.float32)
+    return products - hue[:, None, None] * np.tensordot(hue, products, 1)
+
+
 def _pooled(sums: np.ndarray) -> np.ndarray:
     """Each cell's share of the sums: mostly its wide neighbourhood's, and a little of the whole scene's."""
     small = resize(sums, tuple(-(-size // 8) for size in sums.shape[1:]))
@@ -99,7 +108,8 @@ def log_gains(scene: np.ndarray, overview: Overview) -> np.ndarray:
         if surface.any():
             share = np.maximum(blur(surface, 1), 1e-3)
             lifted = each_band(lambda band: blur(band, 1), (features.log(image) + lift) * surface) / share
-            more = _evidence(lifted, blur(depth * surface, 1) / share, surface, noise)
-            products, squares = products + more[0], squares + more[1]
+            more, weights = _evidence(lifted, blur(depth * surface, 1) / share, surface, noise)
+            products += _without_own_hue(more, lifted[:, land]) if surface is land else more
+            squares += weights
     excess = _pooled(products) / (_pooled(squares[None]) + _PRIOR)
     return lift - np.clip(excess, -0.3, 0.3) * depth

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from paddle_uas.drone import features
+from paddle_uas.drone.light import log_gains
 from paddle_uas.drone.overview import Overview, summarise
 from paddle_uas.drone.peers import match_peers
 from paddle_uas.drone.water_colour import expected_water, first_guess
@@ -47,6 +48,13 @@ def test_water_is_not_matched_with_anything(fields):
     lift, scene, overview = shaded_fields(fields, 0.65)
     scene[features.WATER] = 1
     np.testing.assert_array_equal(match_peers(lift, scene, overview), lift)
+
+
+def test_a_shadow_whose_edge_follows_a_greener_crop_does_not_take_its_hue(fields):
+    fields[SHADE] *= (GRASS / SOIL) ** 0.1
+    lift, scene, overview = shaded_fields(fields, 0.8)
+    scene[features.DEPTH] = lift[0]
+    assert np.ptp(log_gains(scene, overview)[CORE], axis=0).max() < 0.02
 
 
 def test_the_water_graph_sees_a_plume_through_glint_that_the_first_guess_cannot():
