@@ -1,4 +1,4 @@
-# pretrained/skynet, the default model of `paddle-uas segment`. Train skynet_swinyseg.yml first.
+# The second run towards pretrained/skynet. Train skynet_swinyseg.yml first.
 # That run leaves the network robust but underfitted, so this one lets it see more photos as they are.
 _base_: skynet_swinyseg.yml
 iters: 14000

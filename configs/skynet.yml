@@ -1,0 +1,17 @@
+# pretrained/skynet, the default model of `paddle-uas segment`. Train skynet_distilled.yml first.
+# Until now every simulated sun lay in a fisheye's circle. This short run adds it to the views of ordinary lenses.
+_base_: skynet_distilled.yml
+iters: 2000
+save_interval: 2000
+seed: 3
+model:
+  pretrained: output/skynet_distilled
+train_dataset:
+  transforms:
+    - {type: RandomCloudCover, prob: 0.05}
+    - {type: RandomView, prob: 0.6, zoom: [0.85, 1.25]}
+    - {type: RandomFisheye, prob: 0.45, cropped: 0.22}
+    - {type: RandomCamera, prob: 0.4}
+    - {type: TeacherLabels, model: output/skynet_teacher/export}
+lr_scheduler:
+  learning_rate: 2e-4
