@@ -33,12 +33,15 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item], ahead: int
         pool.shutdown(cancel_futures=True)
 
 
-def claim_process() -> None:
-    """Process-wide settings for a command. The Python functions leave their caller's process alone."""
+def claim_process(largest_kept: int = 1 << 30) -> None:
+    """Process-wide settings for a command. The Python functions leave their caller's process alone.
+
+    An array of more than `largest_kept` bytes goes back to the system when it is freed.
+    """
     cv2.setNumThreads(1)  # work is already spread over the cores, and OpenCV's own threads would fight it
     if platform.libc_ver()[0] == "glibc":
         # Keep the pages of freed arrays: faulting them in afresh costs more than most operations on them.
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 1 << 30)
+        libc.mallopt(mmap_threshold, largest_kept)
         libc.mallopt(trim_threshold, (1 << 31) - 1)

@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     from paddle_uas.drone.raster import find_rasters
     from paddle_uas.parallel import claim_process
 
-    claim_process()
+    claim_process(largest_kept=16 << 20)  # more than a tile, and less than a large raster's overview
     make_corrector(args.model, args.method, args.runtime)  # a bad model is reported once, and not for each raster
     if args.output.suffix.lower() in (".tif", ".tiff") and not args.output.is_dir():
         jobs = {args.output: args.rasters}

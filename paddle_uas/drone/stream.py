@@ -12,7 +12,7 @@ from paddle_uas.drone.corrector import Corrector, Quality, Request
 from paddle_uas.drone.fields import pad_to, resize, true_colour
 from paddle_uas.drone.overview import survey
 from paddle_uas.drone.raster import Box, Raster
-from paddle_uas.drone.tiles import TILE, Tile, boxes, map_tiles
+from paddle_uas.drone.tiles import TILE, Tile, boxes, map_tiles, room_to_plan
 from paddle_uas.pictures import grid
 
 Sink = Callable[[Box, np.ndarray, np.ndarray], None]
@@ -75,7 +75,9 @@ def stream(raster: Raster, corrector: Corrector, request: Request, sink: Sink, p
         disable=None if progress else True,
         bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
     ) as bar:
-        correct = corrector.plan(survey(raster, bar.update), request)
+        overview = survey(raster, bar.update)
+        with room_to_plan(raster):
+            correct = corrector.plan(overview, request)
         for box, done in map_tiles(
             raster, work, corrector.margin, lambda: bar.update(3)
         ):  # about three times the survey's work

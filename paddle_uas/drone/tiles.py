@@ -1,16 +1,19 @@
 """Walks over a raster of any size in tiles, on every core, in bounded memory."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+import rasterio
 
 from paddle_uas.drone.raster import Box, Raster, Stored
 from paddle_uas.parallel import thread_map
 
 TILE = 512
 _PANEL = 24 * TILE  # tiled files are walked in panels, so that GDAL's cache still holds the row above
+_UNCACHED = 50_000_000  # pixels
 Result = TypeVar("Result")
 
 
@@ -35,6 +38,11 @@ def boxes(raster: Raster, size: int = TILE) -> list[Box]:
         for top in range(0, height, size)
         for left in range(start, min(start + panel, width), size)
     ]
+
+
+def room_to_plan(raster: Raster) -> AbstractContextManager[object]:
+    """Empties GDAL's cache between two walks over a raster so large that the second would find nothing in it."""
+    return rasterio.Env(GDAL_CACHEMAX=1 << 20) if raster.shape[0] * raster.shape[1] > _UNCACHED else nullcontext()
 
 
 def map_tiles(

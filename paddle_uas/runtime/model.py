@@ -16,6 +16,7 @@ from paddle_uas.runtime.zoo import locate
 Graph = Callable[[np.ndarray], np.ndarray]
 RUNTIMES = ("onnx", "paddle")
 TOLERANCE = 1e-3
+_LARGE = 4_000_000  # values in an input. A tile's working memory is kept for the next; a whole overview's is not
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,12 @@ def _onnx_graph(path: Path) -> Graph:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it would set a second block aside for each new shape
     session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
     name = session.get_inputs()[0].name
-    return lambda batch: session.run(None, {name: batch})[0]
+    give_back = onnxruntime.RunOptions()
+    give_back.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return lambda batch: session.run(None, {name: batch}, give_back if batch.size > _LARGE else None)[0]
 
 
 def _load_graph(folder: Path, files: GraphFiles, runtime: str | None) -> Graph:

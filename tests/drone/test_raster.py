@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +11,10 @@ from rasterio.warp import transform
 
 from paddle_uas import UserError
 from paddle_uas.drone.bands import match_bands
+from paddle_uas.drone.geotiff import gdal_settings
 from paddle_uas.drone.polygons import Outline
 from paddle_uas.drone.raster import Box, open_raster
+from paddle_uas.drone.tiles import room_to_plan
 
 COUNTS = np.random.default_rng(0).integers(300, 3000, (5, 40, 50)).astype(np.uint16)
 COUNTS[:, 30, 30] = 60_000  # glint, at 183 %
@@ -179,3 +182,11 @@ def test_a_polygon_in_another_crs_is_reprojected(write_raster):
             outline(x, y)
         with pytest.raises(UserError, match="outside"):
             outline([4, 5, 5], [45, 45, 46])
+
+
+@pytest.mark.parametrize(("side", "megabytes"), [(1000, 400), (10000, 1)])
+def test_gdals_cache_is_emptied_for_planning_only_if_the_raster_is_large(side, megabytes):
+    with gdal_settings():
+        with room_to_plan(SimpleNamespace(shape=(side, side))):
+            assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == megabytes << 20
+        assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == 400 << 20
