@@ -1,5 +1,5 @@
 # pretrained/skynet, the default model of `paddle-uas segment`. Train skynet_distilled.yml first.
-# Until now every simulated sun lay in a fisheye's circle. This short run adds it to the views of ordinary lenses.
+# In the runs before, every simulated sun lies in a fisheye's circle. This short one adds the views of ordinary lenses.
 _base_: skynet_distilled.yml
 iters: 2000
 save_interval: 2000

@@ -1,6 +1,6 @@
-# pretrained/skynet, the default model of `paddle-uas segment`. Train skynet_second_stage.yml and skynet_teacher.yml
-# first, and export the teacher to output/skynet_teacher/export. Its labels replace each photo's own, whose
-# threshold the network would otherwise learn by heart.
+# The third run towards pretrained/skynet. Train skynet_second_stage.yml and skynet_teacher.yml first, and export the
+# teacher to output/skynet_teacher/export. Its labels replace each photo's own, whose threshold the network would
+# otherwise learn by heart.
 _base_: skynet_second_stage.yml
 iters: 12000
 save_interval: 3000

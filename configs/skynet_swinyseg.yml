@@ -1,4 +1,4 @@
-# SkyNet, for any camera: the first run towards pretrained/skynet. skynet_distilled.yml is the last.
+# SkyNet, for any camera: the first run towards pretrained/skynet. skynet.yml is the last.
 # The photos come from few captures. Unless nearly every one is turned and recoloured, the network learns to
 # recognise each date and how it was labelled, and is worse on new ones.
 _base_: _base_/skynet.yml

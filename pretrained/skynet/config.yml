@@ -1,10 +1,10 @@
 task: segment
 input_size: 256
 batch_size: 16
-iters: 12000
-seed: 2
+iters: 2000
+seed: 3
 amp: false
-save_interval: 3000
+save_interval: 2000
 log_iters: 10
 keep_checkpoint_max: 5
 model:
@@ -16,13 +16,13 @@ model:
     widths: [32, 48, 80, 128]
     blocks: [1, 1, 1, 1]
   head: {type: PyramidDecoder, out_channels: 5, context: true}
-  pretrained: output/skynet_second_stage
+  pretrained: output/skynet_distilled
 loss:
   types:
   - {type: MaskBCELoss}
   coef: [1.0]
 optimizer: {type: Muon, weight_decay: 0.1}
-lr_scheduler: {type: PolynomialDecay, learning_rate: 0.0015, power: 1.0, warmup_iters: 50}
+lr_scheduler: {type: PolynomialDecay, learning_rate: 0.0002, power: 1.0, warmup_iters: 50}
 train_dataset:
   type: SWINySEG
   dataset_root: data/sky/SWINySEG
@@ -33,7 +33,7 @@ train_dataset:
   - type: RandomView
     prob: 0.6
     zoom: [0.85, 1.25]
-  - {type: RandomFisheye, prob: 0.35}
+  - {type: RandomFisheye, prob: 0.45, cropped: 0.22}
   - {type: RandomCamera, prob: 0.4}
   - {type: TeacherLabels, model: output/skynet_teacher/export}
   balance_dates: true
