@@ -54,13 +54,17 @@ def glint_pixels(probability: np.ndarray, contrast: np.ndarray, water: np.ndarra
         return glint
     count, labels = cv2.connectedComponents(notable.view(np.uint8))
     found, chances, on_open_water = labels[notable], probability[notable], water[notable] > 0.9
-    sure = np.bincount(found[chances < _SURELY_NOT], minlength=count)
-    is_thing = (sure >= _SMALLEST_THING) | (np.bincount(found[~on_open_water], minlength=count) > 0)
+
+    def pixels_of_each(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(found[chosen], minlength=count)
+
+    sure = pixels_of_each(chances < _SURELY_NOT)
+    is_thing = (sure >= _SMALLEST_THING) | (pixels_of_each(~on_open_water) > 0)
     flash = ~is_thing[found] & (glint[notable] | (contrast[notable] > 0))
     glint[notable] = np.where(on_open_water, flash, glint[notable])
-    afloat = np.bincount(found[water[notable] < 0.1], minlength=count) == 0
+    afloat = pixels_of_each(water[notable] < 0.1) == 0
     if (boats := afloat & (sure >= _SMALLEST_BOAT)).any():
-        likely = np.bincount(found[chances < 0.5], minlength=count) >= _SMALLEST_THING  # beside a hull, that is enough
+        likely = pixels_of_each(chances < 0.5) >= _SMALLEST_THING  # beside a hull, that is enough
         glint &= ~_whole_boats(boats[labels], (afloat & likely)[labels])
     return glint
 
