@@ -50,8 +50,9 @@ setup(
         # Paddle 3.3 breaks bilinear upsampling in oneDNN and in paddle2onnx.
         "cpu": ["paddlepaddle>=3.2,<3.3", "paddle2onnx==2.1.0", *TRAINING],
         "gpu": ["paddlepaddle-gpu==2.6.2", "paddle2onnx==1.3.1", *TRAINING],
+        "cluster": ["distributed>=2024.1"],  # for --scheduler
         "data": ["earthlib>=1.1"],  # for tools/prepare_data.py
-        "dev": ["mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm", "xarray"],
+        "dev": ["distributed", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm", "xarray"],
     },
     entry_points={"console_scripts": ["paddle-uas = paddle_uas.cli:main"]},
 )

@@ -43,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--relative", action="store_true", help="accept a Sequoia with no panel: reflectance up to an unknown factor"
     )
+    options.add_scheduler(parser)
     options.add_overwrite(parser)
 
 
@@ -52,7 +53,7 @@ def run(args: Namespace) -> int:
 
     claim_process()
     logging.getLogger("tifffile").disabled = True  # a damaged file is named once, in plain words
-    keys = "panel", "panel_reflectance", "panel_area", "light", "relative", "overwrite"
+    keys = "panel", "panel_reflectance", "panel_area", "light", "relative", "scheduler", "overwrite"
     result = calibrate(args.captures, args.output, progress=True, **{key: getattr(args, key) for key in keys})
     counts = {
         "written": len(result.written),

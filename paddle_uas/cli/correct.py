@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--layers", action="store_true", help="also write the water mask and the gain as rasters")
     parser.add_argument("--panel", type=Path, metavar="CAPTURE", help="for raw captures: one of a reflectance panel")
     options.add_runtime(parser)
+    options.add_scheduler(parser)
     options.add_overwrite(parser)
 
 
@@ -58,10 +59,12 @@ def run(args: Namespace) -> int:
     claim_process(largest_kept=16 << 20)  # more than a tile, and less than a large raster's overview
     settings = {field.name: getattr(args, field.name) for field in fields(Settings)}
     if not is_folder(args.output):
-        _report(args.output, correct(args.rasters, args.output, progress=True, **settings).summary)
+        corrected = correct(args.rasters, args.output, progress=True, scheduler=args.scheduler, **settings)
+        _report(args.output, corrected.summary)
         return 0
     done = failed = 0
-    for destination, result in correct_folder(args.rasters, args.output, Settings(**settings), progress=True):
+    results = correct_folder(args.rasters, args.output, Settings(**settings), progress=True, scheduler=args.scheduler)
+    for destination, result in results:
         if isinstance(result, UserError):
             log.error(f"error: {result}")
             failed += 1

@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_calibration(parser)
     parser.add_argument("--relative", action="store_true", help="accept a Sequoia with no panel, as `calibrate` does")
     options.add_runtime(parser)
+    options.add_scheduler(parser)
     options.add_overwrite(parser)
 
 

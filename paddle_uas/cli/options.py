@@ -29,6 +29,12 @@ def add_runtime(parser: ArgumentParser) -> None:
     )
 
 
+def add_scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster, which must share the files"
+    )
+
+
 def add_overwrite(parser: ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
 

@@ -45,6 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="with --watch, report the camera as stopped after this long (default: 300, or 3 of its intervals)",
     )
     options.add_runtime(parser)
+    options.add_scheduler(parser)
     options.add_overwrite(parser)
 
 
@@ -85,7 +86,8 @@ def _fill_folder(segmenter: "Segmenter", args: Namespace) -> int:
     from paddle_uas.sky.archive.run import segment_archive
     from paddle_uas.sky.archive.table import json_line
 
-    tally = segment_archive(segmenter, args.images, Output(args.output, args.masks, args.overlays, args.overwrite))
+    output = Output(args.output, args.masks, args.overlays, args.overwrite)
+    tally = segment_archive(segmenter, args.images, output, args.scheduler)
     failed = tally.counts["failed"]
     if tally.still and failed:
         raise UserError(tally.still.note)
@@ -103,6 +105,8 @@ def run(args: Namespace) -> int:
         raise UserError("Give an output folder with -o. Only one file's cover can go to standard output alone.")
     if args.stale is not None and not (args.watch and args.stale > 0):
         raise UserError("--stale goes with --watch, and takes a number of seconds above 0.")
+    if args.scheduler is not None and (args.watch or args.output is None):
+        raise UserError("--scheduler is for an archive: give -o, and no --watch.")
     quiet_decoders()
     from paddle_uas.sky.api import make_segmenter
     from paddle_uas.utils.parallel import claim_process

@@ -13,7 +13,8 @@ from paddle_uas.drone.batch import correct_folder, is_folder
 from paddle_uas.drone.correction import Corrected, Settings, to_files, to_memory
 from paddle_uas.drone.io.arrays import from_numpy, from_xarray, is_dataset, is_xarray
 from paddle_uas.drone.io.bands import Bands
-from paddle_uas.drone.io.rasters import FileRaster, Raster
+from paddle_uas.drone.io.file_raster import FileRaster
+from paddle_uas.drone.io.rasters import Raster
 from paddle_uas.drone.sources import Paths, open_raster
 from paddle_uas.errors import UserError
 from paddle_uas.utils.files import PathLike, check_folder, remove_abandoned
@@ -56,6 +57,7 @@ def correct(
     scale: float | None = None,
     panel: Paths | None = None,
     runtime: str | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Corrected:
@@ -74,12 +76,14 @@ def correct(
     if destination is not None and is_folder(Path(destination)):
         if not _is_paths(source):
             raise UserError(f"The output is a GeoTIFF, so {destination} must end in .tif.")
-        results = dict(correct_folder(source, Path(destination), settings, progress))
+        results = dict(correct_folder(source, Path(destination), settings, progress, scheduler))
         failed = {str(path): str(result) for path, result in results.items() if isinstance(result, UserError)}
         if len(failed) == len(results):
             raise UserError(next(iter(failed.values())))
         done = {str(path): result for path, result in results.items() if str(path) not in failed}
         return Corrected({"rasters": done, "failed": failed})
+    if scheduler is not None:
+        raise UserError("--scheduler gives each worker a raster of its own. Give a folder as the output.")
     with memory_errors("this raster"):
         if destination is not None:
             check_folder(Path(destination).parent)

@@ -11,7 +11,8 @@ from pathlib import Path
 from paddle_uas.drone.io import photos
 from paddle_uas.drone.io.bands import Bands
 from paddle_uas.drone.io.discovery import list_rasters
-from paddle_uas.drone.io.rasters import FileRaster, Raster
+from paddle_uas.drone.io.file_raster import FileRaster
+from paddle_uas.drone.io.rasters import Raster
 from paddle_uas.errors import UserError
 from paddle_uas.utils.files import PathLike
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from paddle_uas.errors import UserError, unknown
 from paddle_uas.runtime.graph import Graph, probe
@@ -23,6 +24,18 @@ class Model:
     graphs: Mapping[str, Graph]
     digest: str = ""
     """Identifies the weights, whichever runtime holds them."""
+    source: tuple[PathLike, str | None] | None = None
+    """The arguments of `load_model`, by which another machine gets the same model."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (_load_again, (*self.source, self.digest)) if self.source else (Model, (self.manifest, self.graphs))
+
+
+def _load_again(name: PathLike, runtime: str | None, digest: str) -> Model:
+    model = load_model(name, runtime)
+    if model.digest != digest:
+        raise UserError(f"A worker has other weights for the model {name}. Give every machine the same.")
+    return model
 
 
 def _load_graph(folder: Path, files: GraphFiles, runtime: str | None) -> Graph:
@@ -70,6 +83,7 @@ def load_model(model: PathLike, runtime: str | None = None, kinds: Collection[st
 @lru_cache(maxsize=4)
 def _load(folder: Path, runtime: str | None, _stamp: tuple[int, int]) -> Model:
     """Cached, for callers that pass one image at a time, until the folder is exported to again."""
-    manifest = Manifest.read(folder, check_types=folder not in shipped().values())
+    is_shipped = folder in shipped().values()
+    manifest = Manifest.read(folder, check_types=not is_shipped)
     graphs = {name: _load_graph(folder, files, runtime) for name, files in manifest.graphs.items()}
-    return Model(manifest, graphs, weights_digest(folder, manifest))
+    return Model(manifest, graphs, weights_digest(folder, manifest), (folder.name if is_shipped else folder, runtime))

@@ -66,6 +66,16 @@ def remove_abandoned(folder: Path) -> None:
 
 
 @contextmanager
+def without_abandoned(folders: Collection[Path]) -> Iterator[None]:
+    """`remove_abandoned` before the work, for earlier runs, and after it, for workers that were killed meanwhile."""
+    for folder in folders:
+        remove_abandoned(folder)
+    yield
+    for folder in folders:
+        remove_abandoned(folder)
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a hidden name to write a file or a new folder under, and renames it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)

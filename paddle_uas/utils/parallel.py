@@ -33,6 +33,21 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item], ahead: int
         pool.shutdown(cancel_futures=True)
 
 
+class Workers:
+    """This machine's cores. `utils.cluster` has the same for other machines, which are `remote`."""
+
+    remote = False
+
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2, batch: int = 1
+    ) -> Iterator[Result]:
+        """As `thread_map`. A remote worker gets `batch` items at a time, and a copy of `work` that no one else sees."""
+        return thread_map(work, items, ahead)
+
+
+THREADS = Workers()
+
+
 def claim_process(largest_kept: int = 1 << 30) -> None:
     """Process-wide settings for a command. The Python functions leave their caller's process alone.
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -27,17 +28,27 @@ def restack(card: str, output: str) -> None:
             file.write(stack)
 
 
+def call_calibrate(card: str, output: str) -> None:
+    import paddle_uas
+
+    paddle_uas.calibrate(card, output)
+
+
 def rows(bench: Bench) -> Iterator[Row]:
     from paddle_uas.simulation.generated import drone_scene
     from paddle_uas.simulation.raw_captures import write_capture
 
-    scenes, card, count, rng = bench.fresh(), bench.fresh(), bench.scaled(100), np.random.default_rng(3)
-    for index in range(min(count, _SCENES)):
+    scenes, rng = bench.fresh(), np.random.default_rng(3)
+    for index in range(min(bench.scaled(100), _SCENES)):
         scene = drone_scene(rng, SENSOR)[0]
         write_capture(scenes / str(index), scene + 0.001 * rng.standard_normal(scene.shape, np.float32))
-    for index in range(count):
-        for band in range(1, 6):
+    for count in (2, bench.scaled(100)):
+        card = bench.fresh()
+        for index, band in product(range(count), range(1, 6)):
             os.link(scenes / f"{index % _SCENES}_{band}.tif", card / f"IMG_{index:04}_{band}.tif")
-    rival, run = program(restack, card, bench.fresh()), command("calibrate", card, "-o", bench.fresh())
-    work = f"`calibrate`, {count} five-band captures"
-    yield Row(work, "read the files and write a stack", run.seconds, rival.seconds, run.megabytes)
+        rival = program(restack, card, bench.fresh())
+        runs = {"calibrate": command("calibrate", card, "-o", bench.fresh())}
+        runs["paddle_uas.calibrate"] = program(call_calibrate, card, bench.fresh())
+        for door, run in runs.items():
+            work = f"`{door}`, {count} five-band captures"
+            yield Row(work, "read the files and write a stack", run.seconds, rival.seconds, run.megabytes)

@@ -22,6 +22,12 @@ def match_every_pair(folder: str) -> None:
     cv2.detail_BestOf2NearestMatcher(False, 0.3).apply2(features)
 
 
+def call_flight(folder: str, output: str) -> None:
+    import paddle_uas
+
+    paddle_uas.flight(folder, output)
+
+
 def rows(bench: Bench) -> Iterator[Row]:
     from paddle_uas.simulation.flights import Survey, drifting_clouds
 
@@ -33,6 +39,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         run = runs[count] = command("flight", folder, "-o", bench.fresh())
         if count == few:
             rival, seconds = "OpenCV's matching of every pair", program(match_every_pair, folder).seconds
+            call = program(call_flight, folder, bench.fresh())
+            yield Row(f"`paddle_uas.flight`, {count} photos of 800 x 600", rival, call.seconds, seconds, call.megabytes)
         else:
             rival, seconds = f"{few} photos, {many / few:.0f} times", runs[few].seconds * many / few
         yield Row(f"`flight`, {count} photos of 800 x 600", rival, run.seconds, seconds, run.megabytes)

@@ -7,7 +7,7 @@ import numpy as np
 from paddle_uas.benchmark.bench import Bench
 from paddle_uas.benchmark.timing import Row, command, program
 
-MOSAIC = 6000, 8000  # pixels
+FRAME, MOSAIC = (864, 1184), (6000, 8000)  # pixels
 WHOLE = "rasterio and NumPy on the whole raster"
 
 
@@ -43,6 +43,12 @@ def plain_sites(source: str, sites: str) -> None:
             np.quantile((nir[around] - red[around]) / np.maximum(nir[around] + red[around], 1), (0.25, 0.5, 0.75))
 
 
+def call_measure(source: str, destination: str) -> None:
+    import paddle_uas
+
+    paddle_uas.measure(source, destination, index="ndvi")
+
+
 def rows(bench: Bench) -> Iterator[Row]:
     import rasterio
 
@@ -55,9 +61,13 @@ def rows(bench: Bench) -> Iterator[Row]:
     with rasterio.open(mosaic) as file:
         places = rng.uniform(file.bounds[:2], file.bounds[2:], (30, 2))
     np.savetxt(sites, places, "%.2f", ",", header="x,y", comments="")
-    run = command("measure", mosaic, "-o", folder / "ndvi.tif", "--index", "ndvi")
-    rival = program(plain_ndvi, mosaic, folder / "plain.tif", folder / "plain.png")
-    yield Row(f"`measure`, NDVI of {width} x {height}", WHOLE, run.seconds, rival.seconds, run.megabytes)
+    write_scene(folder / "frame.tif", drone_scene(rng, FRAME)[0])
+    for source, size in (folder / "frame.tif", f"{FRAME[1]} x {FRAME[0]}"), (mosaic, f"{width} x {height}"):
+        rival = program(plain_ndvi, source, folder / "plain.tif", folder / "plain.png")
+        runs = {"measure": command("measure", source, "-o", bench.fresh() / "ndvi.tif", "--index", "ndvi")}
+        runs["paddle_uas.measure"] = program(call_measure, source, bench.fresh() / "ndvi.tif")
+        for door, run in runs.items():
+            yield Row(f"`{door}`, NDVI of {size}", WHOLE, run.seconds, rival.seconds, run.megabytes)
     run = command("measure", mosaic, "-o", folder / "table.csv", "--index", "ndvi", "--points", sites, "--radius", 2)
     yield Row(
         "`measure`, at 30 sites of it", WHOLE, run.seconds, program(plain_sites, mosaic, sites).seconds, run.megabytes

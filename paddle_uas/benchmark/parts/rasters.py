@@ -1,4 +1,4 @@
-"""`correct` on one scene, stored as RGB, as ten bands, and in strips."""
+"""`correct` on one scene, stored as RGB, as ten bands, and in strips; and on water that is all glint."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,16 @@ from paddle_uas.benchmark.timing import Row, command, program
 SCENE = 3072, 4096  # pixels
 DUAL = 444, 475, 531, 560, 650, 668, 705, 717, 740, 842  # nm: a RedEdge-MX Dual's bands
 _NEAREST_OF_FIVE = [0, 0, 1, 1, 2, 2, 3, 3, 3, 4]
+
+
+def _all_glint(height: int, width: int) -> np.ndarray:
+    """Five bands of uint16, with sparkles on about a tenth of the pixels, everywhere."""
+    from paddle_uas.simulation.noise import fractal
+
+    rng, water = np.random.default_rng(5), np.float32([0.03, 0.05, 0.04, 0.025, 0.012])[:, None, None]
+    sparkles = np.clip(fractal(rng, (height, width), 4, 1) - 1.1, 0, 0.5)
+    ripple = 1 + 0.03 * rng.standard_normal((len(water), height, width), np.float32)
+    return np.rint((water * ripple + sparkles) * 32768).astype(np.uint16)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -29,6 +39,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("8-bit RGB", to_srgb(np.clip(4 * scene[2::-1], 0, 1)), BANDS[2::-1], tiles),
         ("ten bands", counts[_NEAREST_OF_FIVE], [str(centre) for centre in DUAL], tiles),
         ("five bands in strips", counts, BANDS, {"blockysize": 1}),
+        ("five bands, all glint", _all_glint(height, width), BANDS, tiles),
     ):
         folder = bench.fresh()
         profile = {"dtype": stored.dtype, "compress": "deflate", "zlevel": 1, "predictor": 2} | grid | layout

@@ -15,8 +15,9 @@ from paddle_uas.drone.captures.capture import Capture
 from paddle_uas.drone.captures.discovery import Sources, capture_name
 from paddle_uas.drone.captures.stacks import MASK_FOLDER, fingerprint, read_fingerprint, write_stack
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import PathLike, remove_abandoned
-from paddle_uas.utils.parallel import thread_map
+from paddle_uas.utils.cluster import workers_at
+from paddle_uas.utils.files import PathLike, without_abandoned
+from paddle_uas.utils.parallel import Workers
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ def calibrate(
     panel_area: str | Sequence[float] | None = None,
     light: str = "auto",
     relative: bool = False,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Calibrated:
@@ -80,7 +82,10 @@ def calibrate(
         log.error(f"error: {_first_of(unscaled)}")
     result.faults |= unscaled
     if output is not None:
-        _write(result, Path(output), overwrite, progress)
+        folder = Path(output)
+        _find_kept(result, folder, overwrite)
+        with workers_at(scheduler) as workers, without_abandoned([folder, folder / MASK_FOLDER]):
+            _write(result, folder, workers, progress)
     return result
 
 
@@ -131,34 +136,31 @@ def _find_kept(result: Calibrated, output: Path, overwrite: bool) -> None:
                 break
 
 
-def _write(result: Calibrated, output: Path, overwrite: bool, progress: bool) -> None:
-    _find_kept(result, output, overwrite)
+def _write(result: Calibrated, output: Path, workers: Workers, progress: bool) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    for folder in (output, output / MASK_FOLDER):
-        remove_abandoned(folder)
     jobs = [(flight, capture) for flight, capture in result.captures if capture.name not in result.kept]
     shown = report.chosen_for_sheet([capture.name for _, capture in result.captures])
     thumbnails: dict[str, np.ndarray] = {}
 
-    def work(job: tuple[Calibration, Capture]) -> UserError | None:
-        flight, capture = job
+    def work(index: int) -> UserError | dict[str, np.ndarray]:
+        """The capture's thumbnail under its name, if it is shown."""
+        flight, capture = jobs[index]
         try:
             stack = flight.calibrate(capture)
         except UserError as error:
             return error
         write_stack(output / f"{capture.name}.tif", stack)  # a full disk ends the run
-        if capture.name in shown:
-            thumbnails[capture.name] = report.thumbnail(stack.reflectance, capture)
-        return None
+        return {capture.name: report.thumbnail(stack.reflectance, capture)} if capture.name in shown else {}
 
-    hidden = None if progress and len(jobs) > 1 else True
-    errors = tqdm(thread_map(work, jobs), total=len(result), initial=len(result.kept), unit="capture", disable=hidden)
-    for error, (_, capture) in zip(errors, jobs, strict=True):
-        if error:
-            log.error(f"error: {error}")
-            result.faults[capture.name] = str(error)
+    outcomes, hidden = workers.map(work, range(len(jobs))), None if progress and len(jobs) > 1 else True
+    bar = tqdm(outcomes, total=len(result), initial=len(result.kept), unit="capture", disable=hidden)
+    for outcome, (_, capture) in zip(bar, jobs, strict=True):
+        if isinstance(outcome, UserError):
+            log.error(f"error: {outcome}")
+            result.faults[capture.name] = str(outcome)
         else:
             result.written[capture.name] = output / f"{capture.name}.tif"
+            thumbnails |= outcome
     for flight in dict.fromkeys(flight for flight, capture in jobs if capture.name in result.written):
         if not flight.rig.measured.all():
             log.warning(

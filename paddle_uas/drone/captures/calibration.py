@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,16 @@ class Calibration:
     _rig: Rig | None = None
     _sky: np.ndarray | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another machine comes with its rig and its sky, which are then worked out once."""
+        with suppress(UserError):  # each capture reports it
+            self.rig  # noqa: B018
+        self.sky_radiance()
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     @property
     def rig(self) -> Rig:

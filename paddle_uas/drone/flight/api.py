@@ -26,6 +26,7 @@ from paddle_uas.drone.io import photos as photo_formats
 from paddle_uas.drone.io.gdal import DRIVERS
 from paddle_uas.drone.sources import Paths, as_paths
 from paddle_uas.errors import UserError
+from paddle_uas.utils.cluster import workers_at
 from paddle_uas.utils.files import PathLike, check_folder, visible_files, write_csv, write_json
 
 log = logging.getLogger(__name__)
@@ -102,6 +103,7 @@ def flight(
     panel_area: str | Sequence[float] | None = None,
     light: str = "auto",
     relative: bool = False,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Flown:
@@ -133,7 +135,8 @@ def flight(
     elif not (photos := find_photos(inputs, folder)):
         raise UserError(f"There are no photos or raw captures in {', '.join(map(str, inputs)) or 'an empty list'}.")
     total = len(card or photos)
-    with tqdm(total=total, disable=None if progress else True, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+    bar = tqdm(total=total, disable=None if progress else True, bar_format="{l_bar}{bar}| {elapsed}<{remaining}")
+    with bar, workers_at(scheduler) as job.workers:
         job.advance = lambda work: bar.update(min(work, total - bar.n))
         outcome = run_captures(job, card, mosaic, elevation, heading_offset) if card else run_photos(job, photos)
     return _report(outcome, folder, mosaic)

@@ -12,6 +12,7 @@ from paddle_uas.drone.flight.heading import glint_bearing
 from paddle_uas.drone.flight.job import Job, Record, Treatment
 from paddle_uas.drone.flight.light import commonest, measure_light
 from paddle_uas.drone.flight.matching import small_shape
+from paddle_uas.drone.flight.overlaps import SmallCopy
 from paddle_uas.drone.flight.ties import Ties
 
 _NEAREST_TO_PANEL = 3  # captures that are taken to be in a panel's light
@@ -31,8 +32,8 @@ class CaptureSurvey(NamedTuple):
     all_records: list[Record]
 
 
-def _small_copy(flight: Calibration, capture: Capture) -> tuple[np.ndarray, np.ndarray, float | None]:
-    """Reflectance, the mask of land that tells of the light, and the glint's bearing.
+def _small_copy(flight: Calibration, capture: Capture) -> tuple[SmallCopy, float | None]:
+    """The copy, in which only land tells of the light, and the glint's bearing.
 
     Water looks different from each place and at each moment, so a difference there is no measure of the light.
     """
@@ -42,7 +43,7 @@ def _small_copy(flight: Calibration, capture: Capture) -> tuple[np.ndarray, np.n
     green, nir = image[capture.nearest_band(560)], image[capture.nearest_band(840)]
     measured = resize((stack.valid & ~stack.saturated.any(0))[None].astype(np.float32), shape)[0] > 0.99
     water = blur((nir < 0.8 * green) & (nir < _DARK_NIR), 3) > 0.4
-    return image, measured & ~water, glint_bearing(green, nir)
+    return SmallCopy.of(image, measured & ~water), glint_bearing(green, nir)
 
 
 def _anchors(flight: Calibration, captures: Sequence[Capture], sources: Sequence[str]) -> np.ndarray:
@@ -63,13 +64,7 @@ def _sensor_lights(flight: Calibration, captures: Sequence[Capture]) -> np.ndarr
 
 def survey_captures(job: Job, flight: Calibration, captures: Sequence[Capture]) -> CaptureSurvey:
     all_records = [Record(c.name, time=c.shot.time, position=c.shot.position) for c in captures]
-    bearings: dict[Capture, float | None] = {}
-
-    def small_copy(index: int) -> tuple[np.ndarray, np.ndarray]:
-        image, usable, bearings[captures[index]] = _small_copy(flight, captures[index])
-        return image, usable
-
-    read, layout = job.survey(all_records, small_copy)
+    read, layout = job.survey(all_records, lambda index: _small_copy(flight, captures[index]))
     if not read:
         return CaptureSurvey([], [], [], [], layout.axes, [], {}, all_records)
     whole, records = [captures[index] for index in read], [all_records[index] for index in read]
@@ -89,6 +84,4 @@ def survey_captures(job: Job, flight: Calibration, captures: Sequence[Capture]) 
         "sky_captures": len(flight.sky_captures),
     }
     axes = layout.axes if layout.has_gps else np.full_like(layout.axes, np.nan)
-    return CaptureSurvey(
-        whole, records, treatments, layout.pairs, axes, [bearings[c] for c in whole], summary, all_records
-    )
+    return CaptureSurvey(whole, records, treatments, layout.pairs, axes, list(read.values()), summary, all_records)

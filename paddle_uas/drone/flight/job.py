@@ -14,13 +14,13 @@ import numpy as np
 from paddle_uas.drone.captures.tags import Position
 from paddle_uas.drone.correction import Settings, to_memory
 from paddle_uas.drone.flight.light import Light
-from paddle_uas.drone.flight.overlaps import Layout, SmallCopies, find_layout
+from paddle_uas.drone.flight.overlaps import Layout, SmallCopies, SmallCopy, find_layout
 from paddle_uas.drone.flight.placement import project, utm_crs
 from paddle_uas.drone.io.box import Box
 from paddle_uas.drone.io.rasters import Raster
 from paddle_uas.errors import UserError
 from paddle_uas.utils.files import check_outputs, file_ids, remove_abandoned
-from paddle_uas.utils.parallel import thread_map
+from paddle_uas.utils.parallel import THREADS, Workers
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,12 @@ class Job:
     glint: bool = True
     settings: Settings = field(default_factory=Settings)
     advance: Callable[[float], object] = lambda _: None
+    workers: Workers = THREADS
     _reported: set[str] = field(default_factory=set)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker needs the settings, and not the progress bar or the cluster."""
+        return Job, (self.output, self.overwrite, self.always_even, self.glint, self.settings)
 
     def claim(self, paths: Sequence[Path], inputs: Sequence[Path]) -> None:
         """Refuses, before any work, outputs that would replace an input or, without `overwrite`, any file."""
@@ -88,15 +93,19 @@ class Job:
     def each(
         self, work: Callable[[int], Result], records: Sequence[Record], share: float
     ) -> Iterator[tuple[int, Result]]:
-        """Does `work` for the number of each record, on every core. One that fails is noted, and the rest go on."""
+        """Does `work` for the number of each record, on the workers. One that fails is noted, and the rest go on.
 
-        def guarded(index: int) -> Result | UserError:
+        `work` may change its own record, and nothing else.
+        """
+
+        def guarded(index: int) -> tuple[Result | UserError, Record]:
             try:
-                return work(index)
+                return work(index), records[index]
             except UserError as error:
-                return error
+                return error, records[index]
 
-        for index, result in enumerate(thread_map(guarded, range(len(records)), ahead=1)):
+        for index, (result, record) in enumerate(self.workers.map(guarded, range(len(records)), ahead=1)):
+            vars(records[index]).update(vars(record))
             self.advance(share)
             if isinstance(result, UserError):
                 if str(result) not in self._reported:
@@ -107,15 +116,17 @@ class Job:
                 yield index, result
 
     def survey(
-        self, records: Sequence[Record], small_copy: Callable[[int], tuple[np.ndarray, np.ndarray]]
-    ) -> tuple[list[int], Layout]:
-        """The numbers of the images that could be read, and their layout. See `SmallCopies.add` for `small_copy`."""
+        self, records: Sequence[Record], look: Callable[[int], tuple[SmallCopy, Result]]
+    ) -> tuple[dict[int, Result], Layout]:
+        """For the number of each image that could be read, what else `look` found in it; and those images' layout."""
         with TemporaryDirectory(prefix="paddle-uas-") as folder:
-            copies = SmallCopies(Path(folder))
-            read = [index for index, _ in self.each(lambda i: copies.add(i, *small_copy(i)), records, 0.3)]
+            copies, read = SmallCopies(Path(folder)), {}
+            for index, (copy, found) in self.each(look, records, 0.3):
+                copies.add(index, copy)
+                read[index] = found
             positions = [records[index].position for index in read]
             metres = project(positions, utm_crs(positions))
-            return read, find_layout(copies, read, metres, lambda share: self.advance(0.1 * share * len(read)))
+            return read, find_layout(copies, list(read), metres, lambda share: self.advance(0.1 * share * len(read)))
 
     def treat(self, records: Sequence[Record], layout: Layout, light: Light, prior: Sequence[str]) -> list[Treatment]:
         """Decides how each image's light is mended, and notes it. `prior` names what its calibration has done."""

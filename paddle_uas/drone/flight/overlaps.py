@@ -32,6 +32,19 @@ class Layout(NamedTuple):
     has_gps: bool
 
 
+class SmallCopy(NamedTuple):
+    """What is kept of a photo for matching. `aspect` is its height over its width."""
+
+    features: Features
+    thumbnail: np.ndarray
+    aspect: float
+
+    @classmethod
+    def of(cls, image: np.ndarray, usable: np.ndarray) -> "SmallCopy":
+        """`image` is linear, bands x height x width. `usable` marks the pixels that tell of the light."""
+        return cls(find_features(image.mean(0), usable), thumbnail(image, usable), image.shape[1] / image.shape[2])
+
+
 class SmallCopies:
     """The features and the thumbnail of each photo, in a scratch folder."""
 
@@ -40,11 +53,10 @@ class SmallCopies:
         self.load = lru_cache(maxsize=64)(self._load)
         self.aspects: dict[int, float] = {}
 
-    def add(self, key: int, image: np.ndarray, usable: np.ndarray) -> None:
-        """`image` is linear, bands x height x width. `usable` marks the pixels that tell of the light."""
-        self.aspects[key] = image.shape[1] / image.shape[2]
+    def add(self, key: int, copy: SmallCopy) -> None:
+        self.aspects[key] = copy.aspect
         with (self._folder / f"{key}.npy").open("wb") as file:
-            for array in (*find_features(image.mean(0), usable), thumbnail(image, usable)):
+            for array in (*copy.features, copy.thumbnail):
                 np.save(file, array)
 
     def _load(self, key: int) -> tuple[Features, np.ndarray]:

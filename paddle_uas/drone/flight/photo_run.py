@@ -10,10 +10,12 @@ from paddle_uas.drone.flight import picture
 from paddle_uas.drone.flight.gains import relight_photo
 from paddle_uas.drone.flight.job import Job, Outcome, Record, Treatment
 from paddle_uas.drone.flight.light import measure_light
+from paddle_uas.drone.flight.overlaps import SmallCopy
 from paddle_uas.drone.flight.photo_files import NOT_A_PHOTO, Photo, small_copy
 from paddle_uas.drone.flight.response import Response
 from paddle_uas.drone.io.box import Box
-from paddle_uas.drone.io.rasters import ArrayRaster, FileRaster
+from paddle_uas.drone.io.file_raster import FileRaster
+from paddle_uas.drone.io.rasters import ArrayRaster
 from paddle_uas.drone.io.writer import write_like
 from paddle_uas.errors import UserError
 
@@ -46,7 +48,7 @@ def _write(job: Job, photo: Photo, treatment: Treatment, response: Response, rec
 def _run_camera(
     job: Job, photos: Sequence[Photo], records: Sequence[Record], shown: dict[str, Previews | None]
 ) -> dict[str, Any]:
-    read, layout = job.survey(records, lambda index: small_copy(photos[index]))
+    read, layout = job.survey(records, lambda index: (SmallCopy.of(*small_copy(photos[index])), None))
     photos, records = [photos[index] for index in read], [records[index] for index in read]
     light = measure_light(layout, 3, _exposures(photos), np.zeros(len(photos), bool), tone_curve=True)
     treatments = job.treat(records, layout, light, [""] * len(photos))

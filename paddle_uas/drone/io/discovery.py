@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from paddle_uas.drone.io import photos, tiff
 from paddle_uas.drone.io.bands import Bands, file_band, identify, parse_bands
+from paddle_uas.drone.io.file_raster import band_label
 from paddle_uas.drone.io.gdal import DRIVERS, open_dataset
-from paddle_uas.drone.io.rasters import band_label
 from paddle_uas.errors import UserError
 from paddle_uas.utils.files import visible_files
 

@@ -20,7 +20,7 @@ from paddle_uas.sky.archive.work import Judged, Outcome, error_note, examine, ju
 from paddle_uas.sky.io.frame import Frame
 from paddle_uas.sky.io.images import read_frames
 from paddle_uas.utils.files import check_folder, refuse_existing, remove_abandoned, write_bytes
-from paddle_uas.utils.parallel import thread_map
+from paddle_uas.utils.parallel import THREADS, Workers, thread_map
 
 Item = TypeVar("Item")
 _Job = tuple[Found, dict[bytes, str | None]]  # the arguments of `examine`
@@ -58,8 +58,8 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 class Archive:
     """Other processes may work on the same folder at the same time."""
 
-    def __init__(self, segmenter: Segmenter, output: Output, record: Record) -> None:
-        self.segmenter, self.output, self.record = segmenter, output, record
+    def __init__(self, segmenter: Segmenter, output: Output, record: Record, workers: Workers = THREADS) -> None:
+        self.segmenter, self.output, self.record, self.workers = segmenter, output, record, workers
         self._filing = Filing(record, output)
         self._settings = segmenter.setting_digest(segmenter.identity)
 
@@ -202,9 +202,9 @@ class Archive:
         """A `live` frame with no time takes its file's. An outcome that `postpone` accepts leaves no trace."""
         is_empty = not self.record.find("id NOT NULL")
         jobs: Iterable[_Job] = ((found, {} if is_empty else self._known(found)) for found in files)
-        series = []
+        segmenter, wanted, series = self.segmenter, self.output.wanted, []
         while jobs:
-            outcomes = thread_map(lambda job: examine(self.segmenter, self.output.wanted, *job), jobs, ahead=32)
+            outcomes = self.workers.map(lambda job: examine(segmenter, wanted, *job), jobs, ahead=32, batch=16)
             again: list[_Job] = []
             for batch in _batches(outcome for outcome in outcomes if not postpone(outcome)):
                 series += [outcome for outcome in batch if outcome.series]
@@ -231,7 +231,7 @@ class Archive:
 
 
 @contextmanager
-def open_archive(segmenter: Segmenter, search: Search, output: Output) -> Iterator[Archive]:
+def open_archive(segmenter: Segmenter, search: Search, output: Output, workers: Workers = THREADS) -> Iterator[Archive]:
     folder = output.folder
     check_folder(folder)
     pictures = [(folder / name).resolve() for name in PICTURE_FOLDERS]
@@ -255,4 +255,4 @@ def open_archive(segmenter: Segmenter, search: Search, output: Output) -> Iterat
                     "Choose another output folder, or add --overwrite to replace them."
                 )
         remove_abandoned(folder)
-        yield Archive(segmenter, output, record)
+        yield Archive(segmenter, output, record, workers)

@@ -17,6 +17,7 @@ from paddle_uas.sky.archive.output import Output, numbered
 from paddle_uas.sky.archive.record import Result
 from paddle_uas.sky.archive.work import judge
 from paddle_uas.sky.io.images import read_frames
+from paddle_uas.utils.cluster import workers_at
 from paddle_uas.utils.parallel import thread_map
 
 log = logging.getLogger(__name__)
@@ -45,13 +46,15 @@ def _with_progress(filed: Iterator[Filed], total: int) -> Iterable[Filed]:
             yield item
 
 
-def segment_archive(segmenter: Segmenter, inputs: Sequence[Path], output: Output) -> Tally:
+def segment_archive(
+    segmenter: Segmenter, inputs: Sequence[Path], output: Output, scheduler: str | None = None
+) -> Tally:
     """Frames that the folder holds are skipped, and unreadable ones are noted. One file given alone is a live frame."""
     search = Search(inputs)
     files = search.listed()
     alone = len(inputs) == 1 and not inputs[0].is_dir()
     tally = Tally(Counter(failed=len(search.unreadable)))
-    with open_archive(segmenter, search, output) as archive:
+    with workers_at(scheduler) as workers, open_archive(segmenter, search, output, workers) as archive:
         pending, tally.counts["done before"] = archive.unfinished(files)
         if len(pending) > _FEW:
             archive.remove_partial_pictures(pending)

@@ -5,7 +5,7 @@ from paddle_uas.drone.flight.gains import relight_photo
 from paddle_uas.drone.flight.light import commonest, measure_light
 from paddle_uas.drone.flight.matching import find_features, match
 from paddle_uas.drone.flight.neighbours import pairs_in_space
-from paddle_uas.drone.flight.overlaps import SmallCopies, find_layout
+from paddle_uas.drone.flight.overlaps import SmallCopies, SmallCopy, find_layout
 from paddle_uas.drone.flight.response import Response
 from paddle_uas.simulation.flights import PIXEL, Survey
 
@@ -23,7 +23,7 @@ def survey():
 def solve(folder, images, places, anchors=(), tone_curve=False):
     copies = SmallCopies(folder)
     for index, image in enumerate(images):
-        copies.add(index, image.astype(np.float32), np.ones(image.shape[1:], bool))
+        copies.add(index, SmallCopy.of(image.astype(np.float32), np.ones(image.shape[1:], bool)))
     layout = find_layout(copies, list(range(COUNT)), places, lambda _: None)
     return layout, measure_light(layout, 3, np.zeros(COUNT), np.isin(np.arange(COUNT), anchors), tone_curve)
 

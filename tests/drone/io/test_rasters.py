@@ -13,7 +13,7 @@ from rasterio.env import get_gdal_config
 from rasterio.errors import NotGeoreferencedWarning
 
 from paddle_uas import UserError, correct
-from paddle_uas.drone.io import rasters
+from paddle_uas.drone.io import file_raster
 from paddle_uas.drone.io.bands import BANDS, Band, find_bands, identify, named
 from paddle_uas.drone.io.rasters import ArrayRaster, Box
 from paddle_uas.drone.sources import open_raster
@@ -273,8 +273,8 @@ def test_a_jpegs_border_is_found_through_its_ringing():
 @pytest.mark.parametrize("storage", [{"tiled": True}, {"blockysize": 1}, {"blockysize": 600}])
 def test_a_raster_too_large_to_keep_is_read_the_same_and_gdals_cache_is_put_back(write_raster, monkeypatch, storage):
     for name in ("_KEPT_WHOLE", "_READ_AT_ONCE"):
-        monkeypatch.setattr(rasters, name, 0)
-    monkeypatch.setattr(rasters, "_PANEL_BYTES", 1 << 20)
+        monkeypatch.setattr(file_raster, name, 0)
+    monkeypatch.setattr(file_raster, "_PANEL_BYTES", 1 << 20)
     stored, ground = bordered("uint8", 255, (600, 2200))
     before, seen = get_gdal_config("GDAL_CACHEMAX"), np.zeros(ground.shape, int)
     with open_raster(write_raster("a.tif", stored, None, **storage)) as raster:
