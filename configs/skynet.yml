@@ -4,7 +4,8 @@ task: segment
 task_settings: {min_sky_share: 0.1, min_confidence: 0.6}
 input_size: 128
 batch_size: 16
-save_interval: 1500
+iters: 18000
+save_interval: 3000
 model:
   type: AllSkyNet
   num_classes: 3
@@ -17,31 +18,10 @@ optimizer:
   weight_decay: 0.1
 train_dataset:
   type: ComposedSkies
-  count: 30000
-  shares: {swinyseg: 0.26, lenghu: 0.3, day: 0.22, night: 0.09, ccsn: 0.085, skyless: 0.045}
+  count: 40000
+  shares: {swinyseg: 0.23, lenghu: 0.29, ccsn: 0.05, day: 0.22, night: 0.09, plain: 0.025, skyless: 0.035, terrain: 0.06}
   transforms:
     - {type: RandomView, prob: 0.0}
     - {type: RandomCamera, prob: 0.4, strength: 0.6, monochrome: 0.15}
-stages:
-  - iters: 9000
-    save_interval: 1000
-    lr_scheduler: {learning_rate: 5e-3, decay_steps: 20000}
-  - iters: 4500  # new scenes, with more of bare ground and of raw sensors
-    train_dataset:
-      seed: 1
-      count: 24000
-      shares: {swinyseg: 0.23, lenghu: 0.27, day: 0.2, night: 0.05, raw_night: 0.08, ccsn: 0.06, skyless: 0.035, terrain: 0.075}
-    lr_scheduler: {learning_rate: 2.5e-3, decay_steps: 7500}
-  - iters: 4800  # and with hazy horizons
-    save_interval: 1600
-    train_dataset:
-      seed: 2
-      count: 14000
-      shares: {swinyseg: 0.25, lenghu: 0.22, twilight: 0.03, day: 0.1, haze: 0.17, night: 0.035, raw_night: 0.06, ccsn: 0.045, skyless: 0.03, terrain: 0.06}
-    lr_scheduler: {learning_rate: 1.2e-3}
-  - iters: 1200  # and with real skies in which a blue veil is clear
-    train_dataset:
-      seed: 3
-      count: 4000
-      shares: {swinyseg: 0.22, lenghu: 0.2, twilight: 0.03, day: 0.17, haze: 0, veil: 0.16, night: 0.035, raw_night: 0.055, ccsn: 0.04, skyless: 0.03, terrain: 0.02, sharp_terrain: 0.05, plain: 0.025}
-    lr_scheduler: {learning_rate: 5e-4}
+lr_scheduler:
+  learning_rate: 4e-3

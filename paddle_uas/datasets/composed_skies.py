@@ -15,6 +15,7 @@ from paddle_uas.datasets.sky import Grouping, Signature, SkyDataset, Transform
 from paddle_uas.datasets.sky_textures import rough_label
 from paddle_uas.datasets.swinyseg import SWINySEG
 from paddle_uas.errors import UserError
+from paddle_uas.simulation.noise import weighted_index
 from paddle_uas.simulation.sky import scenes, sensor
 from paddle_uas.simulation.sky.scenes import Scene
 from paddle_uas.sky.camera.view import resize_nearest
@@ -22,24 +23,11 @@ from paddle_uas.sky.io.labelme import LABEL_NAMES
 from paddle_uas.sky.io.labels import ANY_SKY, FULL, OBSTRUCTED, UNLABELLED
 from paddle_uas.utils.tables import read_table
 
-Source = Literal[
-    "swinyseg",
-    "lenghu",
-    "twilight",
-    "ccsn",
-    "day",
-    "haze",
-    "veil",
-    "night",
-    "raw_night",
-    "skyless",
-    "terrain",
-    "sharp_terrain",
-    "plain",
-]
+Source = Literal["swinyseg", "lenghu", "ccsn", "day", "night", "plain", "skyless", "terrain"]
 _LENGHU_MISSPELLINGS = {"clode": "cloud", "contination": "not_sky", "contimination": "not_sky"}
 _LENGHU_MAST = "2023-09"  # from this month on, a mast and a solar panel stand over the camera
 _NIGHT = ("dark", "moonlit")
+_LIGHT_WEIGHTS = {"day": 0.75, "twilight": 1.6}  # half of Lenghu's frames are of the day, which other sources show too
 _WITHOUT_FILES = 0.12  # the share of simulated scenes that are made as fine-tuning rehearses them
 
 
@@ -127,28 +115,11 @@ class ComposedSkies(SkyDataset):
         source = list(self.shares)[rng.choice(len(shares), p=shares / shares.sum())]
         return self._compose(rng, source)
 
-    def _frame_in(self, rng: np.random.Generator, lights: tuple[str, ...]) -> Scene:
-        return self._frame(int(rng.choice([index for index, light in enumerate(self.lights) if light in lights])))
+    def _other_camera_by_day(self, rng: np.random.Generator, frame: Scene) -> Scene:
+        """Lenghu's labels count the thinnest blue veil as cloud, which would make cloud of another camera's hazy day.
 
-    def _haze(self, rng: np.random.Generator) -> Scene:
-        if rng.random() < 0.6:
-            return scenes.hazy(rng, self._compose(rng, "day"))
-        picture, label = self._frame_in(rng, ("day",))
-        if np.count_nonzero(label == 0) > 10 * np.count_nonzero(label == FULL):  # a clear day, wherever it is blue
-            red, _, blue = cv2.split(picture)
-            label = np.where(np.isin(label, (ANY_SKY, UNLABELLED)) & (red < 0.8 * blue) & (blue > 70), 0, label)
-        return scenes.hazy(rng, scenes.fisheye_scene(rng, Scene(picture, label), self._ground, night=False))
-
-    def _veil(self, rng: np.random.Generator) -> Scene:
-        """Lenghu's labels count the thinnest blue veil as cloud, which makes cloud of another camera's clear, hazy day.
-
-        Here its days get that camera's deeper colours, and are labelled by them, as the simulated days are.
+        So where its days get another camera's deeper colours, blue is labelled clear, as it is in the simulated days.
         """
-        for _ in range(20):
-            frame = self._frame_in(rng, ("day",))
-            red, _, blue, _ = cv2.mean(frame.picture)
-            if red < 0.87 * blue:
-                break
         sky_level = np.median(frame.picture[..., 2][frame.label != OBSTRUCTED])
         lit = (frame.label == UNLABELLED) & (frame.picture[..., 2] > 0.7 * sky_level)
         picture = sensor.saturated(frame.picture, rng.uniform(1.1, 1.6))
@@ -157,45 +128,42 @@ class ComposedSkies(SkyDataset):
         red, _, blue = cv2.split(cv2.blur(resize_nearest(picture, label.shape), (3, 3)))
         return Scene(picture, np.where((label <= ANY_SKY) & (red < 0.77 * blue), 0, label))
 
-    def _raw_night(self, rng: np.random.Generator) -> Scene:
-        if rng.random() < 0.35:
-            scene = scenes.fisheye_scene(rng, self._frame_in(rng, _NIGHT), self._ground, night=True)
-        else:
-            scene = self._compose(rng, "night")
-        return scene._replace(picture=sensor.uncalibrated(rng, scene.picture))
+    def _lenghu(self, rng: np.random.Generator) -> Scene:
+        index = weighted_index(rng, np.cumsum([_LIGHT_WEIGHTS.get(light, 1) for light in self.lights]))
+        frame, light = self._frame(index), self.lights[index]
+        red, _, blue, _ = cv2.mean(frame.picture)
+        blue_day = light == "day" and red < 0.87 * blue
+        if blue_day and rng.random() < 0.5:
+            return self._other_camera_by_day(rng, frame)
+        scene = scenes.fisheye_scene(rng, frame, self._ground, light in _NIGHT, own_colours=blue_day)
+        return scenes.raw(rng, scene) if light in _NIGHT and rng.random() < 0.2 else scene
+
+    def _landscape(self, rng: np.random.Generator) -> Scene:
+        path = self._landscapes[rng.integers(len(self._landscapes))]
+        picture = cv2.resize(_read_rgb(path), (400, 400))
+        photo = Scene(picture, rough_label(picture, genus=path.parent.name))
+        if rng.random() < 0.5:
+            return scenes.canopy_scene(rng, photo, self._ground)
+        return scenes.landscape_scene(rng, photo)
 
     def _compose(self, rng: np.random.Generator, source: Source) -> Scene:
-        if source == "veil":
-            return self._veil(rng)
-        if source == "sharp_terrain":
-            return scenes.sharpened(rng, self._compose(rng, "terrain"))
-        if source == "plain":
-            return scenes.plain_scene(rng)
-        if source == "haze":
-            return self._haze(rng)
-        if source == "twilight":
-            return scenes.fisheye_scene(rng, self._frame_in(rng, ("twilight",)), self._ground, night=False)
-        if source == "raw_night":
-            return self._raw_night(rng)
         if source == "swinyseg":
             photo, night = self._photo(rng)
             return scenes.photo_scene(rng, photo, self._ground, night)
         if source == "lenghu":
-            # Half of the frames are of the day, which the other sources show too.
-            weights = np.array([0.7 if light == "day" else 1 for light in self.lights])
-            frame = int(rng.choice(len(weights), p=weights / weights.sum()))
-            return scenes.fisheye_scene(rng, self._frame(frame), self._ground, self.lights[frame] in _NIGHT)
+            return self._lenghu(rng)
         if source == "ccsn":
-            path = self._landscapes[rng.integers(len(self._landscapes))]
-            picture = cv2.resize(_read_rgb(path), (400, 400))
-            photo = Scene(picture, rough_label(picture, genus=path.parent.name))
-            if rng.random() < 0.4:
-                return scenes.canopy_scene(rng, photo, self._ground)
-            return scenes.landscape_scene(rng, photo)
-        plain = rng.random() < _WITHOUT_FILES
-        ground = () if plain else self._ground
+            return self._landscape(rng)
+        if source == "plain":
+            return scenes.plain_scene(rng)
+        without_files = rng.random() < _WITHOUT_FILES
+        ground = () if without_files else self._ground
         if source == "terrain":
             return scenes.terrain_scene(rng, ground)
         if source == "skyless":
             return scenes.skyless_scene(rng, ground)
-        return scenes.simulated_scene(rng, None if plain else self._photo(rng, True)[0], ground, source == "night")
+        shapes = None if without_files else self._photo(rng, by_day=True)[0]
+        scene = scenes.simulated_scene(rng, shapes, ground, source == "night")
+        if source == "night":
+            return scenes.raw(rng, scene) if rng.random() < 0.4 else scene
+        return scenes.hazy(rng, scene) if rng.random() < 0.3 else scene

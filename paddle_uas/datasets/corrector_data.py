@@ -14,6 +14,7 @@ from paddle_uas.drone.fields import grow
 from paddle_uas.drone.io.bands import BANDS, CENTRES, GREEN
 from paddle_uas.drone.io.srgb import to_linear, to_srgb
 from paddle_uas.errors import UserError
+from paddle_uas.simulation.drone.canopy import sunlit_woods
 from paddle_uas.simulation.drone.spectra import LAND_SPECTRA_FILE
 from paddle_uas.utils.files import atomic, write_bytes, write_csv
 
@@ -21,6 +22,7 @@ _TEST_CAPTURES = ("IMG_0036", "IMG_0046", "IMG_0048", "IMG_0408", "IMG_0412", "D
 _BOAT, _BEACH = "IMG_0049", "IMG_0600"  # the boat would be reused as glint
 _PHOTO_WIDTH = 1800  # pixels
 _SPECTRA_A_CLASS = 400
+_WOODS, _WOODS_SIDE = 80, 640  # no repository has sunlit woods from straight above, so these are simulated
 _RGBN = ("red", "green", "blue", "nir")
 
 
@@ -139,6 +141,9 @@ def prepare_corrector_data(clones: Path, folder: Path) -> None:
             _write_photo(land / "farms" / f"{name}.jpg", ground)
     for name, photo in _converted_camera(_clone(clones, "odm_data_seneca/images")):
         _write_photo(land / "fields" / f"{name}.jpg", photo)
+    for index in range(_WOODS):
+        photo = to_srgb(np.minimum(sunlit_woods(np.random.default_rng(index), _WOODS_SIDE), 1))
+        _write_photo(land / "woods" / f"{index}.jpg", photo[..., ::-1])
     for name, image in _towns(_clone(clones, "urban-tree-detection-data/images")):
         _write_stack(land / "towns" / f"{name}.tif", image, _RGBN)
     for name, image in _clear_farmland(_clone(clones, "Cloud-Shadow-Detection-Result-Generation/data")):

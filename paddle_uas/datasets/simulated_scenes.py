@@ -115,7 +115,8 @@ class SimulatedScenes(Dataset):
         folders = [texture.name.partition("/")[0] for texture in textures]
         chances = [(land_weights or {}).get(folder, 1) / folders.count(folder) for folder in folders]
         self._lands = Lands(textures, chances, land_shapes(root))
-        self._bodies = WaterBodies([piece.colour for piece in self._pieces if piece.water.mean() > 0.3], own_colours)
+        colours = [piece.colour for piece in self._pieces if piece.water.mean() > 0.3]
+        self._bodies = WaterBodies(colours, own_colours, self._lands)
         self._size, self._tile_size, self._optional, self._trains = size, tile_size or size, optional_bands, trains
         self._count = samples if mode == "train" else held_out
         self.description = f"scenes simulated on {Path(dataset_root).name}, {part_name(mode)}"

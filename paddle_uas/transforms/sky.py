@@ -16,9 +16,11 @@ from paddle_uas.simulation.sky import sensor
 from paddle_uas.simulation.sky.scenes import Scene, simulated_scene
 from paddle_uas.simulation.sky.weather import other_weather
 from paddle_uas.sky.camera.view import resize, resize_nearest
+from paddle_uas.sky.io.labels import FULL
 from paddle_uas.sky.stars import star_map
 
 Data = dict[str, Any]
+_FAINT_STAR = 40  # in the star map
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -78,6 +80,16 @@ class RandomFisheye:
         return _replaced(data, simulated_scene(data["rng"], photo, (), night=red > 1.15 * blue))
 
 
+def _clear_by_colour_alone(data: Data) -> bool:
+    """Whether a sky is clear, even, and without sun or stars. In grey it would look like an overcast one."""
+    clear = data["label"] == 0
+    if np.count_nonzero(clear) <= 0.97 * np.count_nonzero(data["label"] <= FULL):
+        return False
+    green = data["img"][..., 1][clear]
+    starless = "stars" not in data or np.count_nonzero(data["stars"][clear] > _FAINT_STAR) < 0.002 * len(green)
+    return bool(starless and green.std() < 0.2 * green.mean())
+
+
 @manager.TRANSFORMS.add_component
 class RandomCamera:
     """Another camera's colour response, white balance, saturation, exposure, tone curve and noise.
@@ -94,6 +106,6 @@ class RandomCamera:
         picture = sensor.recolour(rng, data["img"], strength, strength)
         if rng.random() < 0.3 * strength:
             picture = sensor.add_noise(rng, picture, rng.uniform(0.3, 2)) * (picture > 0)
-        if rng.random() < self.monochrome:
+        if rng.random() < self.monochrome and not _clear_by_colour_alone(data):
             picture = sensor.monochrome(rng, picture)
         return data | {"img": picture}

@@ -46,6 +46,11 @@ class _Probabilities(nn.Layer):
         return paddle.concat([values, F.sigmoid(logits)], 1)
 
 
+def _first(tensor: Tensor, channels: int) -> Tensor:
+    """For a network that takes or gives fewer channels than the data set has."""
+    return tensor[:, :channels] if tensor.shape[1] > channels else tensor
+
+
 def corrected(model: Model, case: Case, glint: bool = True) -> np.ndarray:
     """What `correct` makes of the case."""
     raster = ArrayRaster(case.image, [band.label for band in case.bands], 1)
@@ -94,11 +99,6 @@ class CorrectTask(Task):
         usual = features.input_channels(name, self.settings.optional_bands)
         return self.config.model[name].get("backbone", {}).get("in_channels", usual)
 
-    def _taken(self, tensor: Tensor, name: str) -> Tensor:
-        """The first channels, for a network that takes fewer than the data set gives."""
-        channels = self._input_channels(name)
-        return tensor[:, :channels] if tensor.shape[1] > channels else tensor
-
     def build(self, pretrained: bool = False) -> nn.Layer:
         model = copy.deepcopy(self.config.model)
         for name in _INPUTS:  # channel counts follow from the bands
@@ -117,9 +117,13 @@ class CorrectTask(Task):
 
     def heads(self, network: nn.Layer, batch: Batch) -> list[Head]:
         names = [name for name in ("light", "cover", "fill", "glint", "colour") if name in batch]
-        inputs = [self._taken(batch[key], name) if key in batch else None for name, key in _INPUTS.items()]
-        outputs = zip(names, network(*inputs), strict=True)
-        return [Head(name, output, batch[name], batch[f"{name}_weight"]) for name, output in outputs]
+        inputs = [
+            _first(batch[key], self._input_channels(name)) if key in batch else None for name, key in _INPUTS.items()
+        ]
+        return [
+            Head(name, output, *(_first(batch[key], output.shape[1]) for key in (name, f"{name}_weight")))
+            for name, output in zip(names, network(*inputs), strict=True)
+        ]
 
     def graphs(self, network: nn.Layer) -> dict[str, nn.Layer]:
         graphs = {"light": _Probabilities(network.light), "glint": _Probabilities(network.glint)}

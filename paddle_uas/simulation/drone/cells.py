@@ -7,7 +7,14 @@ import numpy as np
 
 from paddle_uas.drone.fields import blur
 from paddle_uas.drone.io.bands import BANDS, GREEN, RED
-from paddle_uas.drone.methods.physical.features import NOISE_FLOOR, light_input, log
+from paddle_uas.drone.methods.physical.features import (
+    NOISE_FLOOR,
+    SIZE_STEP,
+    UMBRA_MARGIN,
+    input_channels,
+    light_input,
+    log,
+)
 from paddle_uas.simulation.drone import shadows
 from paddle_uas.simulation.drone.glint import burnt_out
 from paddle_uas.simulation.drone.ground import Piece
@@ -17,6 +24,7 @@ from paddle_uas.simulation.drone.shapes import data_area, shoreline, window
 from paddle_uas.simulation.drone.textures import FLOOR, MEAN, cells_of, twice
 from paddle_uas.simulation.drone.water import column, gated, synthetic_glint
 from paddle_uas.simulation.drone.water_bodies import WaterBodies
+from paddle_uas.simulation.drone.waves import mirrored
 from paddle_uas.simulation.noise import fractal, log_uniform, weighted_index
 
 _GLINT_THRESHOLDS = 0.07, 0.17, 0.3, 0.4  # the low ones keep the faint haze that lies round real glint
@@ -33,6 +41,9 @@ def _glint_bank(pieces: Sequence[Piece]) -> list[tuple[np.ndarray, float]]:
     ]
     fields += [burnt_out(rng, fields[index]) for index in np.argsort([-field.mean() for field in fields])[:12]]
     fields += [synthetic_glint(rng, (512, 512)) for _ in range(6)]
+    for _ in range(12):
+        flashes = mirrored(rng, 512, log_uniform(rng, 5, 20)).sun
+        fields.append(np.repeat(np.minimum(flashes[None] * rng.uniform(0.5, 2), 0.5), len(BANDS), 0))
     return [
         (cells_of(field, cell), max(float(np.quantile(field[GREEN, ::4, ::4], 0.999)), 0.05))
         for index, field in enumerate(fields)
@@ -88,13 +99,13 @@ class CellScenes:
         glint *= column(twice(gain * np.exp(rng.normal(0, 0.08, len(BANDS)))))
         return glint
 
-    def _ground(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _ground(self, rng: np.random.Generator, photo: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The sunlit scene, each cell's share of water, and the water alone: dry land, open water, or a shore."""
         side, kind = self.side, rng.random()
         if kind < 0.6:
             return np.exp(self.lands(rng, side, True)).reshape(-1, side, side), np.zeros((side, side), np.float32), None
         if kind < 0.8:
-            water = self.surface(rng, self.bodies(rng, side, side))
+            water = self.surface(rng, self.bodies(rng, side, side, shallow=0.5 if photo else 0.12))
             return water.copy(), np.ones((side, side), np.float32), water
         offshore, beach = shoreline(rng, side), rng.random() < 0.45
         land = self.lands.sand(rng, offshore, True) if beach else self.lands(rng, side, True)
@@ -108,7 +119,7 @@ class CellScenes:
 
     def __call__(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         side, sensor = self.side, Sensor.draw(rng, self.optional)
-        scene, wet, water = self._ground(rng)
+        scene, wet, water = self._ground(rng, sensor.photo)
         shade, calm = shadows.scene_shade(rng, side), wet > 0.99
         exposure = sensor.exposure(rng, scene[MEAN])
         if water is not None and rng.random() < 0.4:
@@ -129,10 +140,20 @@ class CellScenes:
         mean, floor = scene[MEAN][sensor.indices], scene[FLOOR][sensor.indices]
         valid, loss = data_area(rng, side, 0.2), -np.log(light)
         slope = np.tensordot(-shadows.BLUENESS / np.square(shadows.BLUENESS).sum(), loss, 1)
+        # A raster seldom fills the graph's size, and a small one is a fraction of it.
+        kind, cells = rng.random(), np.zeros((input_channels("light", self.optional), side, side), np.float32)
+        height, width = side - rng.integers(min(SIZE_STEP, side // 2) if kind < 0.3 else 1, size=2)
+        if kind < 0.04:
+            height, width = rng.integers(side // 6, side // 2, size=2)
+        valid[height:] = valid[:, width:] = False
+        if valid.any():
+            part = np.s_[..., :height, :width]
+            cells[part] = light_input(mean[part], np.minimum(floor, mean)[part], valid[part].copy(), sensor.bands)
+        hidden = np.where(shade > 0.999, 1, (shade > 0) * (UMBRA_MARGIN + (1 - 2 * UMBRA_MARGIN) * shade))
         return {
-            "cells": light_input(mean, np.minimum(floor, mean), valid, sensor.bands),
+            "cells": cells,
             "light": np.stack([loss.mean(0), slope]),
             "light_weight": np.stack([valid, 0.2 * valid * (shade > 0.05)], dtype=np.float32),
-            "cover": np.stack([np.clip(shade * 10 - 0.5, 0, 1), wet, calm]),
-            "cover_weight": np.stack([valid, 0.7 * valid, 0.7 * valid * (wet > 0.01)], dtype=np.float32),
+            "cover": np.stack([np.clip(shade * 10 - 0.5, 0, 1), wet, calm, hidden]),
+            "cover_weight": np.stack([valid, 0.7 * valid, 0.7 * valid * (wet > 0.01), 1.5 * valid], dtype=np.float32),
         }

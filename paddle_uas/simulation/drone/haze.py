@@ -21,7 +21,7 @@ def hazy_water(scenes: CellScenes, rng: np.random.Generator) -> dict[str, np.nda
     wet = shoreline(rng, side) > 0
     if rng.random() < 0.7 or wet.mean() < 0.2:
         wet = np.ones_like(wet)
-    water = scenes.surface(rng, scenes.bodies(rng, side, side, shallow=0.5 if sensor.photo else 0.1))
+    water = scenes.surface(rng, scenes.bodies(rng, side, side, shallow=0.6 if sensor.photo else 0.1))
     exposure = sensor.exposure(rng, water[MEAN])
     # The same sparkles come with more or less haze between them.
     glint = scenes.glint(rng, 1 / float(exposure[GREEN, 0, 0]) if sensor.photo else None)
@@ -41,6 +41,8 @@ def hazy_water(scenes: CellScenes, rng: np.random.Generator) -> dict[str, np.nda
     haze = (glint[FLOOR][RED] + rng.uniform(0, 0.1) * glint[RED]) / (water[FLOOR][RED] + NOISE_FLOOR)
     limit = log_uniform(rng, 0.008, 0.07) * np.exp(0.4 * fractal(rng, wet.shape, rng.uniform(3, 20), 2))
     calm = (1 - 0.1 * blur(haze, rng.uniform(0.6, 1.5)) / limit) * ~grow(afloat | ~wet, 1)
+    if rng.random() < (0.6 if sensor.photo else 0.2):  # on water of a kind that it does not know, it may find none
+        calm *= fractal(rng, wet.shape, rng.uniform(10, side), 3) > rng.uniform(-1, 4)
 
     offset = sensor.offset(rng, water[MEAN] * exposure)
     scene = np.minimum(scene * twice(exposure) + twice(offset), 1 if sensor.photo else np.inf)

@@ -42,12 +42,12 @@ def patch_shade(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
 def scene_shade(rng: np.random.Generator, side: int) -> np.ndarray:
     """Clouds, seams, both or neither, over a scene of `side` x `side` overview cells."""
     shade, kind = np.zeros((side, side), np.float32), rng.random()
-    if kind < 0.5:
-        shade = cloud(rng, shade.shape, side * log_uniform(rng, 0.28, 1.4), rng.uniform(0.08, 0.6), 0.35)
-    if 0.43 < kind < 0.76:
-        width = side * log_uniform(rng, 0.12, 0.55)
+    if kind < 0.53:
+        shade = cloud(rng, shade.shape, side * log_uniform(rng, 0.25, 1.15), rng.uniform(0.08, 0.55), 0.35)
+    if 0.47 < kind < 0.78:
+        width = side * log_uniform(rng, 0.11, 0.45)
         shade = np.maximum(shade, seam(rng, shade.shape, width, min(log_uniform(rng, 2, 14), width / 2.5)))
-    if rng.random() < 0.12:  # cloud of uneven thickness
+    if rng.random() < 0.1:  # cloud of uneven thickness
         shade *= np.clip(0.85 + 0.12 * fractal(rng, shade.shape, side / 2, 2), 0.4, 1)
     return shade
 

@@ -89,6 +89,14 @@ class Waters:
         piece, (rows, columns) = self.ripples.draw(rng, side)
         return turn(resize(piece.ripple[:, rows, columns], (size, size)), int(rng.integers(8))), piece.colour
 
+    def sheen(self, rng: np.random.Generator, side: int, size: int) -> np.ndarray:
+        """Height x width, 0 to 1: the fine, faint roughness that lies between real sparkles, and is to stay."""
+        if not self.glints:
+            return np.zeros((size, size), np.float32)
+        piece, window = self.glints.draw(rng, side)
+        strength = piece.strength[window]
+        return turn(resize((strength / (1 + strength))[None], (size, size)), int(rng.integers(8)))[0]
+
     def glint(self, rng: np.random.Generator, side: int, size: int, threshold: float = 0.3) -> np.ndarray:
         """Real glint, or synthetic glint if the frames have none."""
         if not self.glints:

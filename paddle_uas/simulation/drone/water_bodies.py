@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from paddle_uas.drone.fields import blur
-from paddle_uas.drone.io.bands import BANDS, NIR
+from paddle_uas.drone.io.bands import BANDS, GREEN, NIR
+from paddle_uas.simulation.drone.land import Lands
 from paddle_uas.simulation.drone.shadows import BLUENESS
 from paddle_uas.simulation.drone.shapes import across, ragged
 from paddle_uas.simulation.drone.spectra import WaterOptics
@@ -30,21 +31,34 @@ def _sediment(rng: np.random.Generator, side: int, size: float, usual: float) ->
     return sediment
 
 
-def _bed(rng: np.random.Generator, side: int, size: float) -> np.ndarray:
-    """The albedo of sand with patches of weed and reef, blurred by the water."""
+def _bed(rng: np.random.Generator, side: int, size: float, rock: np.ndarray) -> np.ndarray:
+    """The albedo of sand with patches of weed and reef, blurred by the water. `rock` is a log texture for the reef."""
+    size *= log_uniform(rng, 0.3, 1)
     sand = _SAND * log_uniform(rng, 0.3, 1.3) * np.exp(rng.normal(0, 0.08, len(BANDS)))
     weed = _WEED * log_uniform(rng, 0.6, 3) * np.exp(rng.normal(0, 0.2, len(BANDS)))
-    cover = ragged(rng, side, size * log_uniform(rng, 0.15, 1), rng.uniform(0.05, 0.8), log_uniform(rng, 0.2, 2.5))
+    cover = ragged(rng, side, size * log_uniform(rng, 0.15, 1), rng.uniform(0.05, 0.95), log_uniform(rng, 0.2, 2.5))
     grain = fractal(rng, (side, side), size * log_uniform(rng, 0.03, 0.2), 4, 0.7) * log_uniform(rng, 0.03, 0.3)
+    grain += (rock - rock.mean()) * (cover * log_uniform(rng, 0.08, 0.45) / (rock.std() + 0.02))
+    if rng.random() < 0.3:  # waves focus the sun into a net of bright lines
+        focus = np.abs(fractal(rng, (side, side), max(size * log_uniform(rng, 0.05, 0.25), 3), 2))
+        grain += log_uniform(rng, 0.1, 0.6) * np.exp(focus * -rng.uniform(3, 8))
     cover = blur(cover, max(0.3, size * log_uniform(rng, 0.002, 0.02)))
     return (column(sand) + column(weed - sand) * cover) * np.exp(grain * (0.4 + cover))
 
 
 class WaterBodies:
-    """`colours` are the spectra of real water. Of the deep water drawn, `own_share` is like one of them."""
+    """`colours` are the spectra of real water. Of the deep water drawn, `own_share` is like one of them.
 
-    def __init__(self, colours: Sequence[np.ndarray], own_share: float) -> None:
-        self.colours, self.own_share = colours, own_share
+    Reefs take their texture from `lands`, if given.
+    """
+
+    def __init__(self, colours: Sequence[np.ndarray], own_share: float, lands: Lands | None = None) -> None:
+        self.colours, self.own_share, self.lands = colours, own_share, lands
+
+    def _rock(self, rng: np.random.Generator, side: int) -> np.ndarray:
+        if self.lands is None:
+            return fractal(rng, (side, side), 8, 3, 0.8)
+        return blur(self.lands.texture(rng).window(rng, side, rng.random() < 0.5)[0, GREEN], rng.uniform(0.6, 1.6))
 
     def _like_the_frames(self, rng: np.random.Generator, side: int, size: float) -> np.ndarray:
         own = self.colours[rng.integers(len(self.colours))] if self.colours and rng.random() < 0.75 else None
@@ -74,9 +88,9 @@ class WaterBodies:
             depth = np.maximum(shore[0], 0) * (log_uniform(rng, 1, 12) / size) + 0.01
             water = optics.reflectance(_sediment(rng, side, size, log_uniform(rng, 1, 60)), depth, shore[1])
         elif rng.random() < shallow:
-            depth = log_uniform(rng, 0.3, 4) * np.exp(rng.uniform(0.03, 0.35) * fractal(rng, shape, size, 3))
+            depth = log_uniform(rng, 0.4, 5) * np.exp(rng.uniform(0.03, 0.35) * fractal(rng, shape, size, 3))
             clear = np.full(shape, log_uniform(rng, 0.2, 4), np.float32)
-            water = optics.reflectance(clear, depth, _bed(rng, side, size))
+            water = optics.reflectance(clear, depth, _bed(rng, side, size, self._rock(rng, side)))
         elif rng.random() < self.own_share:
             water = self._like_the_frames(rng, side, size)
         else:

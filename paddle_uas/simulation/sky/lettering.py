@@ -63,12 +63,13 @@ def text_card(rng: np.random.Generator, side: int) -> np.ndarray:
         bars = np.array([[_colour(rng) for _ in range(rng.integers(4, 9))]], np.uint8)
         card = cv2.resize(bars, (side, side), interpolation=cv2.INTER_NEAREST)
     else:
-        ends = np.array(_colour(rng)) + rng.normal(0, 25, (2, 1, 1)) * (kind < 0.25)
+        sky_like = rng.uniform(60, 240) * rng.uniform(0.45, 1.1) ** np.array([1, 0.5, 0])
+        ends = np.array(sky_like if kind > 0.6 else _colour(rng)) + rng.normal(0, 25, (2, 1, 1)) * (kind < 0.25)
         card = to_bytes(cv2.resize(ends.astype(np.float32), (side, side)))
     for _ in range(rng.integers(3) * (rng.random() < 0.3)):
         first, second = rng.integers(side, size=(2, 2)).tolist()
         cv2.rectangle(card, first, second, _colour(rng), int(rng.choice([-1, 2, 5])))
     for _ in range(rng.integers(1, 3)):
         place = np.clip(rng.normal(0.5, 0.22, 2), 0, 1)
-        _write(rng, card, place, side * log_uniform(rng, 0.018, 0.14), int(rng.integers(1, 4)), rng.random() < 0.15)
+        _write(rng, card, place, side * log_uniform(rng, 0.009, 0.13), int(rng.integers(1, 4)), rng.random() < 0.15)
     return card

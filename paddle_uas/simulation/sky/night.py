@@ -39,7 +39,7 @@ def _milky_way(rng: np.random.Generator, x: np.ndarray, y: np.ndarray) -> np.nda
 
 
 def _opacity(rng: np.random.Generator, thickness: np.ndarray) -> np.ndarray:
-    cover = 1.7 * rng.random() - 0.38
+    cover = 1.8 * rng.random() - 0.38
     if 0 < cover < 1:
         return patches(thickness, cover, log_uniform(rng, 0.4, 1.5))
     return np.full(thickness.shape, cover > 0, np.float32)
@@ -49,7 +49,7 @@ def night_sky(rng: np.random.Generator, photo: np.ndarray, label: np.ndarray, x:
     """The cloud shapes of a daytime photo, in any amount, under one kind of night."""
     shape, side, moon = label.shape, label.shape[0], Sun.anywhere(rng)
     radius = np.minimum(cv2.magnitude(x, y), 1)
-    light = rng.choice(["twilight", "moon", "town", "dark"], p=[0.2, 0.35, 0.25, 0.2])
+    light = rng.choice(["twilight", "moon", "town", "dark"], p=[0.28, 0.3, 0.22, 0.2])
     thickness = cloudiness(rng, photo, label) + rng.uniform(0.1, 0.6) * fractal(rng, shape, side * 0.5, 2)
     if light != "twilight":  # clouds drift during a long exposure
         thickness = cv2.blur(thickness, tuple(rng.integers(1, 7, 2).tolist()))

@@ -132,7 +132,9 @@ def canopy_scene(rng: np.random.Generator, photo: Scene, ground: Ground) -> Scen
     return _masked(rng, Scene(_recorded(rng, sensor.recolour(rng, picture, 1, 0.8), 0.7), label), layout)
 
 
-def fisheye_scene(rng: np.random.Generator, frame: Scene, ground: Ground, night: bool) -> Scene:
+def fisheye_scene(
+    rng: np.random.Generator, frame: Scene, ground: Ground, night: bool, own_colours: bool = False
+) -> Scene:
     """A real frame, cut to its circle, through another lens, at another site. Its label has its size."""
     side, layout = len(frame.picture), _layout(rng, disc=0.17, window=0.06)
     moved = layout.kind != "circle" or rng.random() < 0.25
@@ -153,7 +155,7 @@ def fisheye_scene(rng: np.random.Generator, frame: Scene, ground: Ground, night:
         frame = Scene(picture, cv2.warpAffine(frame.label, matrix, (side, side), flags=exact, borderValue=OBSTRUCTED))
     skyline = moved and rng.random() < (0.5 if layout.kind == "window" else 0.85)
     picture, label = _obstructed(rng, frame, layout, ground, skyline, night)
-    strength = 1 if rng.random() < 0.45 else 0.25
+    strength = 1 if rng.random() < 0.45 and not own_colours else 0.25
     picture = sensor.recolour(rng, picture, strength * (3 if night else 1), strength)
     if night and rng.random() < 0.15:  # not stretched
         picture = cv2.convertScaleAbs(picture, alpha=log_uniform(rng, 0.2, 0.7))
@@ -199,21 +201,27 @@ def hazy(rng: np.random.Generator, scene: Scene) -> Scene:
     return scene._replace(picture=to_bytes(picture * three(1 - rng.uniform(0, 0.5) * radius ** rng.uniform(2, 5))))
 
 
+def raw(rng: np.random.Generator, scene: Scene) -> Scene:
+    """The same night from an uncalibrated sensor."""
+    return scene._replace(picture=sensor.uncalibrated(rng, scene.picture))
+
+
 def plain_scene(rng: np.random.Generator) -> Scene:
     """A sky with no feature at all, as in fog or through a long lens: clear if it is blue, and overcast if grey."""
-    layout, clear = _layout(rng, disc=0, window=0.7), rng.random() < 0.45
+    layout, clear = _layout(rng, disc=0, window=0.55), rng.random() < 0.35
     red_over_blue = rng.uniform(0.3, 0.65) if clear else rng.uniform(0.87, 1.12)
     colour = rng.uniform(120, 235) * red_over_blue ** np.array([1, rng.uniform(0.35, 0.65), 0])
     x, y = layout.grid(_SIDE)
-    shading = 1 + rng.integers(2) * (rng.normal(0, 0.08) * y - rng.uniform(0, 0.3) * (x * x + y * y))
-    picture = _recorded(rng, to_bytes(tinted(shading.astype(np.float32), colour)), log_uniform(rng, 0.2, 3))
+    shading = 1 + rng.integers(2) * (rng.normal(0, 0.08) * y - rng.uniform(0, 0.4) * (x * x + y * y))
+    picture = to_bytes(tinted(shading.astype(np.float32), colour * (1 if clear else log_uniform(rng, 0.35, 1.1))))
+    picture = _recorded(rng, picture, log_uniform(rng, 0.3, 4), night=not clear)
     return _masked(rng, Scene(picture, np.full((_SKY_SIDE, _SKY_SIDE), 0 if clear else FULL, np.uint8)), layout)
 
 
 def skyless_scene(rng: np.random.Generator, ground: Ground) -> Scene:
     """A photo of the ground, a text card, or the noise of a covered lens."""
     kind = rng.random()
-    if kind < 0.55:
+    if kind < 0.3:
         picture = cv2.convertScaleAbs(ground_texture(rng, ground, (_SIDE, _SIDE)), alpha=log_uniform(rng, 0.5, 1.7))
         picture = _recorded(rng, picture, log_uniform(rng, 0.3, 2))
     elif kind < 0.94:
@@ -228,17 +236,17 @@ def skyless_scene(rng: np.random.Generator, ground: Ground) -> Scene:
     return Scene(picture, np.full((1, 1), OBSTRUCTED, np.uint8))
 
 
+def _sharpened(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
+    """With glints and a camera's sharpening. Leaves and gravel then have as many peaks as a starry sky."""
+    glints = rng.random(picture.shape[:2], np.float32) < log_uniform(rng, 0.001, 0.03)
+    picture = cv2.add(picture, cv2.convertScaleAbs(picture * glints[..., None], alpha=rng.uniform(0, 0.6)))
+    amount = rng.uniform(0.3, 2)
+    return cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (3, 3)), -amount, 0)
+
+
 def terrain_scene(rng: np.random.Generator, ground: Ground) -> Scene:
     picture = _recorded(rng, terrain(rng, ground, _SIDE), log_uniform(rng, 0.3, 2))
-    return Scene(picture, np.full((1, 1), OBSTRUCTED, np.uint8))
-
-
-def sharpened(rng: np.random.Generator, scene: Scene) -> Scene:
-    """With glints and a camera's sharpening. Leaves and gravel then have as many peaks as a starry sky."""
-    glints = rng.random(scene.picture.shape[:2], np.float32) < log_uniform(rng, 0.001, 0.03)
-    picture = cv2.add(scene.picture, cv2.convertScaleAbs(scene.picture * glints[..., None], alpha=rng.uniform(0, 0.6)))
-    amount = rng.uniform(0.3, 2)
-    return scene._replace(picture=cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (3, 3)), -amount, 0))
+    return Scene(_sharpened(rng, picture) if rng.random() < 0.45 else picture, np.full((1, 1), OBSTRUCTED, np.uint8))
 
 
 def rehearsal_scene(rng: np.random.Generator) -> Scene:

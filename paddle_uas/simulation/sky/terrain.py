@@ -21,7 +21,7 @@ def _surface(rng: np.random.Generator, photos: Sequence[np.ndarray], side: int) 
     surface = piece.astype(np.float32) / (piece[::4, ::4].mean() + 1)
     grey = cv2.cvtColor(surface, cv2.COLOR_RGB2GRAY) + 0.02
     contrast = np.clip(log_uniform(rng, 0.12, 0.7) / (np.log(grey[::4, ::4]).std() + 0.01), 0.7, 3.5)
-    saturation = log_uniform(rng, 0.4, 1.6)
+    saturation = log_uniform(rng, 0.25, 1.6)
     surface = cv2.addWeighted(surface, saturation, three(grey), 1 - saturation, 0) * three(grey ** float(contrast - 1))
     return np.maximum(surface, 0) / (surface[::4, ::4].mean() + 0.01)
 
@@ -31,7 +31,7 @@ def _road(rng: np.random.Generator, view: np.ndarray) -> None:
     start, bend, end = side * rng.uniform(-0.3, 1.3, (3, 2))
     along = np.linspace(-0.3, 1.3, 24)[:, None]
     course = (1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end
-    width, road = round(side * log_uniform(rng, 0.02, 0.25)), np.zeros((side, side), np.float32)
+    width, road = round(side * log_uniform(rng, 0.02, 0.5)), np.zeros((side, side), np.float32)
     cv2.polylines(road, [course.astype(np.int32)], False, 1, width)
     wear = 1 + log_uniform(rng, 0.02, 0.12) * fractal(rng, road.shape, log_uniform(rng, 6, 40), 4, 0.9)
     for _ in range(rng.integers(8)):  # ruts
@@ -53,4 +53,6 @@ def terrain(rng: np.random.Generator, photos: Sequence[np.ndarray], side: int) -
     for _ in range(rng.integers(8) * (rng.random() < 0.5)):
         box = tuple((side * rng.random(2)).tolist()), tuple(rng.uniform(3, 25, 2).tolist()), rng.uniform(0, 180)
         cv2.fillPoly(view, [cv2.boxPoints(box).astype(np.int32)], (random_tint(rng, 0.1) * log_uniform(rng, 0.3, 4)))
-    return to_bytes(view * log_uniform(rng, 35, 140))
+    if rng.random() < 0.5:  # cloud shadow and a lens's shading, which are as soft as any sky
+        view *= three(np.exp(rng.uniform(0.05, 0.3) * fractal(rng, (side, side), side * rng.uniform(0.4, 1), 2)))
+    return to_bytes(view * log_uniform(rng, 30, 150))

@@ -5,14 +5,12 @@ A graph with fewer input channels than are built here takes the first ones.
 """
 
 from collections.abc import Sequence
-from functools import reduce
 
 import cv2
 import numpy as np
 
-from paddle_uas.drone.fields import pad_to
 from paddle_uas.drone.io.bands import BANDS, CENTRES, GREEN, NIR
-from paddle_uas.drone.methods.physical import retinex
+from paddle_uas.drone.methods.physical import materials, retinex
 from paddle_uas.drone.methods.physical.band_map import BandMap, mix
 from paddle_uas.drone.tiling.overview import DARKEST
 from paddle_uas.runtime import Graph
@@ -21,10 +19,13 @@ from paddle_uas.runtime import Graph
 # SKYLIGHT_SLOPE x `blueness`, and the probabilities that a cell is in cloud shadow, is water, and, if it is water,
 # is calm: free of glint and of floating things.
 ATTENUATION, SKYLIGHT_SLOPE, SHADED, WATER, CALM = range(5)
+# A further channel may follow: the share of the sun that is hidden, from none at this value to all at 1 less this.
+UMBRA_MARGIN = 0.07
 
 # The water graph works on the cells once their shade is lifted. For each band it gives the log of the glint-free
 # water over a first guess at it. That water is RIPPLE darker than its mean, in logs, as the floor of calm water is.
 RIPPLE = 0.055
+FLOOR_GAIN = 5  # its first inputs are the arcsinh of this many times the log of the floor over the guess
 
 # The glint graph works on pixels. For each band it gives the log of glint-free over expected reflectance, and then
 # the probability of glint. Of a pixel that is further than WEAK from its result, in logs, nothing is left.
@@ -36,7 +37,7 @@ NOISE_FLOOR = 0.004  # reflectance: under this, a sensor's noise and a calibrati
 
 
 def input_channels(graph: str, optional_bands: Sequence[str]) -> int:
-    cells = {"light": 2 * len(BANDS) + 1 + retinex.CHANNELS, "water": 2 * len(BANDS) + 4}
+    cells = {"light": 2 * len(BANDS) + 1 + retinex.CHANNELS + materials.CHANNELS, "water": 2 * len(BANDS) + 4}
     return cells[graph] + len(optional_bands) if graph in cells else _GLINT_CHANNELS
 
 
@@ -74,7 +75,8 @@ def light_input(mean: np.ndarray, floor: np.ndarray, valid: np.ndarray, bands: B
     """Channels x cells, from an overview's linear `mean` and `floor` in the raster's own bands."""
     offset = dark_offset(floor, valid)
     mean, floor = (mix(bands.to_model, log(cells + offset)) for cells in (mean, floor))
-    features = _stacked([floor + 3, mean - floor, valid[None]], bands, [3 * retinex.illumination(mean, floor, valid)])
+    estimates = [3 * retinex.illumination(mean, floor, valid), materials.illumination(mean, floor, valid)]
+    features = _stacked([floor + 3, mean - floor, valid[None]], bands, estimates)
     if not valid.all():
         features *= valid
     return features
@@ -88,7 +90,8 @@ def water_input(
     A floor near the guess matters to a hundredth, and a far one does not.
     """
     floor, mean, guess = (mix(bands.to_model, cells) for cells in (floor, mean, guess))
-    layers = [np.arcsinh(5 * (floor - guess)), mean - guess, 0.5 * guess[[GREEN, NIR]] + 2, trust[None], wet[None]]
+    departure = np.arcsinh(FLOOR_GAIN * (floor - guess))
+    layers = [departure, mean - guess, 0.5 * guess[[GREEN, NIR]] + 2, trust[None], wet[None]]
     features = _stacked(layers, bands)
     features *= wet
     return features
@@ -125,13 +128,19 @@ def read_cells(graph: Graph, cells: np.ndarray, unanimous: int | None = None) ->
     So a flipped scene gives the flipped answer, and the graph's chance errors partly cancel. Of the channel
     `unanimous`, the lowest of the four answers is taken: where they disagree, the graph is guessing.
     """
-    height, width = cells.shape[1:]
-    answers = []
-    for down, across in (1, 1), (-1, -1), (1, -1), (-1, 1):
-        mirror = np.s_[:, ::down, ::across]
-        answer = graph(np.ascontiguousarray(pad_to(cells[mirror], SIZE_STEP))[None])
-        answers.append(answer[0, :, :height, :width][mirror])
-    result = reduce(np.add, answers) / 4
-    if unanimous is not None:
-        result[unanimous] = reduce(np.minimum, (answer[unanimous] for answer in answers))
-    return result
+    channels, height, width = cells.shape
+    batch = np.zeros((1, channels, height + -height % SIZE_STEP, width + -width % SIZE_STEP), np.float32)  # as nodata
+
+    def answer(down: int, across: int) -> np.ndarray:
+        batch[0, :, :height, :width] = cells[:, ::down, ::across]
+        return graph(batch)[0, :, :height, :width][:, ::down, ::across]
+
+    total = answer(1, 1) / 4
+    lowest = None if unanimous is None else 4 * total[unanimous]
+    for mirror in (-1, -1), (1, -1), (-1, 1):
+        other = answer(*mirror)
+        total += other / 4
+        lowest = None if lowest is None else np.minimum(lowest, other[unanimous])
+    if lowest is not None:
+        total[unanimous] = lowest
+    return total
