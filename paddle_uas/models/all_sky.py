@@ -15,7 +15,7 @@ from paddle_uas.models.heads.pyramid import PyramidDecoder
 from paddle_uas.models.layers import spread
 from paddle_uas.runtime.manifest import SKY_BANDS
 
-_FEATURES = 9
+_FEATURES = 12
 _BLACK = 4 / 255  # a sum of red, green and blue below this has been masked
 _COEFFICIENTS = 5  # for each logit: an offset, two slopes, and two more in standard deviations
 
@@ -41,6 +41,13 @@ def _enlarged(x: Tensor, other: Tensor) -> Tensor:
         for old, new in zip(x.shape[2:], other.shape[2:], strict=True)
     )
     return paddle.matmul(paddle.assign(rows), paddle.matmul(x, paddle.assign(np.ascontiguousarray(columns.T))))
+
+
+@paddle.jit.not_to_static
+def _squared_radius(like: Tensor) -> Tensor:
+    """For the square (N, 1, H, W): -1 in the middle, and 1 on the circle that touches the sides."""
+    axis = np.square(np.linspace(-1, 1, like.shape[2], dtype=np.float32))
+    return 0 * like + spread(paddle.assign(2 * (axis + axis[:, None])[None, None] - 1), like)
 
 
 @manager.MODELS.add_component
@@ -84,6 +91,8 @@ class AllSkyNet(nn.Layer):
         # Faint texture tells cloud from a clear sky that has no colour to show it, and sharp texture the ground.
         relief = brightness - _enlarged(coarse[:, 1:], brightness)
         texture = relief * paddle.reciprocal(paddle.abs(relief) + 0.03)
+        # A cloud stands out from the sky round it, where haze and vignetting change slowly with the radius.
+        swell = colours - _enlarged(F.avg_pool2d(coarse, 3, 1, 1), colours)
         has_colour = paddle.clip(20 * (paddle.abs(blueness) + paddle.abs(greenness)), max=1)
         features = [
             paddle.clip(blueness - 0.7, -3, 3),
@@ -94,6 +103,8 @@ class AllSkyNet(nn.Layer):
             2 * texture,
             has_colour,
             stars * 8,
+            2 * swell * paddle.reciprocal(paddle.abs(swell) + 0.1),
+            _squared_radius(total),
         ]
         coefficients = self.head(self.backbone(paddle.concat(features, 1)))
 
