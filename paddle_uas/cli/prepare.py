@@ -17,8 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     process.start_engine()
     from paddle_uas.datasets.base import data_path
-    from paddle_uas.datasets.corrector_data import prepare_corrector_data
-    from paddle_uas.datasets.sky_textures import prepare_sky_textures
+    from paddle_uas.datasets.preparation.corrector import prepare_corrector_data
+    from paddle_uas.datasets.preparation.sky import prepare_sky_textures
 
     data = args.output or data_path("data")
     if args.only != "skynet":

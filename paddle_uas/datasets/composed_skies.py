@@ -11,8 +11,8 @@ from PIL import Image
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from paddle_uas.datasets.base import Mode, data_path, part_of
+from paddle_uas.datasets.ccsn import rough_label
 from paddle_uas.datasets.sky import Grouping, Signature, SkyDataset, Transform
-from paddle_uas.datasets.sky_textures import rough_label
 from paddle_uas.datasets.swinyseg import SWINySEG
 from paddle_uas.errors import UserError
 from paddle_uas.simulation.noise import weighted_index

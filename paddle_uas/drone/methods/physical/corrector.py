@@ -78,7 +78,9 @@ class _Scene:
             if self.request.shadow:
                 quality = (gains[self.green] > _LEAST_GAIN).view(np.uint8) * np.uint8(Quality.SHADOW_LIFTED)
         if wet:
-            self.remove_glint(image, tile.valid, tile.valid & self._on_water(tile.box), tile.box, quality)
+            allowed, core = np.zeros_like(tile.valid), tile.core.within(tile.box).slices
+            allowed[core] = tile.valid[core] & self._on_water(tile.core)
+            self.remove_glint(image, tile.valid, allowed, tile.box, quality)
         if shaded and not self.request.shadow:
             image /= gains
         if self.zero.any():

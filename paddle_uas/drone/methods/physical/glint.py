@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from paddle_uas.drone.fields import pad_to
+from paddle_uas.drone.fields import grow, pad_to, resize
 from paddle_uas.drone.io.bands import BANDS, NIR
 from paddle_uas.drone.io.box import Box
 from paddle_uas.drone.methods.physical import features
@@ -15,11 +16,14 @@ from paddle_uas.drone.tiling.overview import Overview
 from paddle_uas.runtime import Graph
 
 
-def _span(marked: np.ndarray) -> tuple[int, int]:
-    """The start and length of what holds every marked place with context, in whole steps of the graph's size."""
-    places, step = np.flatnonzero(marked), features.SIZE_STEP
-    start, stop = max(places[0] // step - 1, 0) * step, min((places[-1] // step + 2) * step, len(marked))
-    return int(start), int(stop - start)
+def _covering(marked: np.ndarray) -> list[Box]:
+    """Boxes round the groups of a mask's places, with one more place each way; or one, if that is hardly larger."""
+    wanted = grow(marked, 1).view(np.uint8)
+    groups = cv2.connectedComponentsWithStats(wanted)[2][1:, :4]
+    whole = cv2.boundingRect(wanted)
+    if (groups[:, 2] * groups[:, 3]).sum() > 0.8 * whole[2] * whole[3]:
+        groups = np.array([whole])
+    return [Box(top, left, height, width) for left, top, width, height in groups.tolist()]
 
 
 @dataclass(frozen=True)
@@ -37,25 +41,26 @@ class GlintRemover:
     offset: np.ndarray
     water: np.ndarray
 
-    def _bright_part(self, image: np.ndarray, allowed: np.ndarray, box: Box) -> Box | None:
+    def _bright_parts(self, image: np.ndarray, allowed: np.ndarray, box: Box) -> list[Box]:
         """Within `box`, what is worth the graph's time. Water is darkest, and glint plainest, in the longest band."""
-        band = self.bands.nearest(NIR)
-        expected = self.overview.enlarge(self.log_expected[band, None], box)[0]
-        bright = allowed & (image[band] + self.offset[band] > np.exp(expected) * self.thresholds.glint_contrast)
-        if not bright.any():
-            return None
-        (top, height), (left, width) = _span(bright.any(1)), _span(bright.any(0))
-        return Box(top, left, height, width)
+        band, step = self.bands.nearest(NIR), features.SIZE_STEP
+        contrast = (image[band] + self.offset[band]) / np.exp(
+            self.overview.enlarge(self.log_expected[band, None], box)[0]
+        )
+        excess = pad_to((contrast - 1) * (allowed & (contrast > self.thresholds.glint_contrast)), step)
+        energy = resize(np.square(excess)[None], [size // step for size in excess.shape])[0] * step**2
+        parts = (Box(*(step * value for value in part)) for part in _covering(energy > self.thresholds.glint_energy))
+        return [part.grown(0, allowed.shape) for part in parts]
 
     def __call__(
         self, image: np.ndarray, valid: np.ndarray, allowed: np.ndarray, box: Box, quality: np.ndarray
     ) -> None:
         """Changes `image` (bands x pixels, in full daylight) and `quality`, both over `box`, where `allowed`."""
-        if (part := self._bright_part(image, allowed, box)) is None:
-            return
-        rows, columns = part.slices
-        image, valid, allowed, quality = (array[..., rows, columns] for array in (image, valid, allowed, quality))
-        box = part._replace(top=box.top + part.top, left=box.left + part.left)
+        for part in self._bright_parts(image, allowed, box):
+            arrays = (array[..., part.slices[0], part.slices[1]] for array in (image, valid, allowed, quality))
+            self._remove(part._replace(top=box.top + part.top, left=box.left + part.left), *arrays)
+
+    def _remove(self, box: Box, image: np.ndarray, valid: np.ndarray, allowed: np.ndarray, quality: np.ndarray) -> None:
         expected, (water,) = (self.overview.enlarge(cells, box) for cells in (self.log_expected, self.water))
         offset = self.offset if self.offset.any() else None
         pixels = features.glint_input(image if offset is None else image + offset, valid, expected, water, self.bands)
@@ -66,6 +71,6 @@ class GlintRemover:
             return
         removed = pixels[: len(BANDS)].sum(0) - contrast.sum(0)
         filled = (removed > len(BANDS) * features.WEAK).view(np.uint8)
-        np.copyto(quality, filled + np.uint8(Quality.GLINT_REMOVED), where=glint)
+        np.maximum(quality, (filled + np.uint8(Quality.GLINT_REMOVED)) * glint, out=quality)
         clean = np.exp(mix(self.bands.from_model, contrast) + expected)
         np.copyto(image, clean if offset is None else clean - offset, where=glint)

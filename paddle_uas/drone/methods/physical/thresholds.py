@@ -10,10 +10,11 @@ from paddle_uas.errors import unknown
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Probabilities, but for the last. The defaults also serve exports that name none.
+    """Probabilities, but for the last two. The defaults also serve exports that name none.
 
     A patch of cells over `shade` is lifted if `shade_share` of it is over `shade_sure`. A pixel over `glint` is
-    replaced. The glint graph sees only the part of a tile where water is `glint_contrast` times as bright as expected.
+    replaced. The glint graph sees only the blocks of 32 x 32 pixels where some water is `glint_contrast` times as
+    bright as expected, and the squares of those pixels' relative excess add up to `glint_energy`.
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 (for a config's task_settings)
@@ -23,6 +24,7 @@ class Thresholds:
     water: float = 0.5
     glint: float = 0.5
     glint_contrast: float = 1.6
+    glint_energy: float = 3.0
 
     @classmethod
     def of(cls, values: dict[str, float] | None) -> "Thresholds":

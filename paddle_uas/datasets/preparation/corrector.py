@@ -12,6 +12,8 @@ from paddle_uas.datasets.simulated_scenes import LAND_FOLDER
 from paddle_uas.drone.captures.calibration import open_flights
 from paddle_uas.drone.fields import grow
 from paddle_uas.drone.io.bands import BANDS, CENTRES, GREEN
+from paddle_uas.drone.io.geotiff import write_geotiff
+from paddle_uas.drone.io.metadata import Metadata
 from paddle_uas.drone.io.srgb import to_linear, to_srgb
 from paddle_uas.errors import UserError
 from paddle_uas.simulation.drone.canopy import sunlit_woods
@@ -33,10 +35,9 @@ def _clone(clones: Path, name: str) -> Path:
 
 
 def _write_stack(path: Path, reflectance: np.ndarray, names: Sequence[str]) -> None:
-    count, height, width = reflectance.shape
-    with atomic(path) as partial, rasterio.open(partial, "w", "GTiff", width, height, count, dtype="uint16") as file:
-        file.write(np.rint(reflectance * 32768).clip(0, 65535).astype(np.uint16))
-        file.descriptions = names
+    with atomic(path) as partial:
+        stored = np.rint(reflectance * 32768).clip(0, 65535).astype(np.uint16)
+        write_geotiff(partial, stored, Metadata(descriptions=names))
 
 
 def _write_photo(path: Path, bgr: np.ndarray) -> None:

@@ -1,0 +1,1 @@
+"""Builds the default models' training folders from clones of public repositories."""
