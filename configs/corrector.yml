@@ -51,15 +51,15 @@ stages:
       types: [{type: PixelHuberLoss, delta: 0.08}, {type: PixelLogitLoss}]
       coef: [10.0, 1.5]
   - task_settings: {trains: [water]}
-    iters: 3500
+    iters: 4500
     batch_size: 8
-    save_interval: 3500
+    save_interval: 4500
     loss:
       types: [{type: PixelHuberLoss, delta: 0.1}]
       coef: [10.0]
   - task_settings: {trains: [glint]}
-    iters: 18000
-    save_interval: 4500
+    iters: 16000
+    save_interval: 8000
     loss:
       types: [{type: PixelHuberLoss, delta: 0.15}, {type: PixelLogitLoss}]
       coef: [10.0, 1.0]

@@ -4,6 +4,7 @@ import pytest
 from paddle_uas import UserError
 from paddle_uas.datasets.simulated_scenes import SimulatedScenes
 from paddle_uas.drone.methods.physical.features import input_channels
+from paddle_uas.simulation.drone.canopy import sunlit_woods
 from paddle_uas.simulation.drone.spectra import WaterOptics
 
 OPTIONAL = ["blue", "rededge", "nir"]
@@ -24,6 +25,13 @@ def test_water_follows_its_optics(seed):
     shallow, deep = optics.reflectance(np.float32([[0.5, 0.5]]), np.float32([[0.3, 200]]), sand)[:, 0].T
     assert deep == pytest.approx(clear, rel=1e-3)
     assert shallow[1] > deep[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_woods_have_deep_shadows_between_green_crowns(seed):
+    red, green, blue = sunlit_woods(np.random.default_rng(seed), 128).reshape(-1, 3).T
+    assert np.quantile(green, 0.05) < 0.4 * np.quantile(green, 0.8)
+    assert np.mean(green > 1.3 * np.maximum(red, blue)) > 0.1
 
 
 def test_samples_are_finite_repeatable_and_of_every_band_set(scenes):

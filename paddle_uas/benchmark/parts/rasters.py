@@ -17,7 +17,7 @@ def _all_glint(height: int, width: int) -> np.ndarray:
     """Five bands of uint16, with sparkles on about a tenth of the pixels, everywhere."""
     from paddle_uas.simulation.noise import fractal
 
-    rng, water = np.random.default_rng(5), np.float32([0.03, 0.05, 0.04, 0.025, 0.012])[:, None, None]
+    rng, water = np.random.default_rng(5), np.array([0.03, 0.05, 0.04, 0.025, 0.012], np.float32)[:, None, None]
     sparkles = np.clip(fractal(rng, (height, width), 4, 1) - 1.1, 0, 0.5)
     ripple = 1 + 0.03 * rng.standard_normal((len(water), height, width), np.float32)
     return np.rint((water * ripple + sparkles) * 32768).astype(np.uint16)

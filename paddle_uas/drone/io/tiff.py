@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-BYTE, ASCII, SHORT, LONG, LONG8 = 1, 2, 3, 4, 16
+BYTE, SHORT, LONG, LONG8 = 1, 3, 4, 16
 XMP, EXIF, GPS, _INTEROPERABILITY = 700, 34665, 34853, 40965
 # type: bytes in each of its numbers, and numbers in each of its values (TIFF 6.0, section 2, and BigTIFF)
 _TYPES = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 6: (1, 1), 7: (1, 1), 8: (2, 1), 9: (4, 1)}

@@ -83,7 +83,7 @@ class TileScenes:
         """The water under real ripples, and with the `sky` that its waves mirror, or else at times a sheen."""
         side = self.side
         source, darkest = max(round(side / min(zoom, 3)), 8), body[:, ::8, ::8].mean(axis=(1, 2))
-        water = body * np.exp(self.waters.ripple(rng, source, side)[0] * log_uniform(rng, 0.6, 1.8))
+        water = body * np.exp(self.waters.ripple(rng, source, side)[0] * log_uniform(rng, 0.45, 1.8))
         if sky is not None:
             water += sky * column(darkest[:3].min() * log_uniform(rng, 0.08, 0.9) * np.exp(rng.random() * BLUENESS))
         elif rng.random() < 0.25:

@@ -10,6 +10,7 @@ from paddle_uas.simulation.sky.night import add_stars, night_sky
 from paddle_uas.sky.camera.view import resize_nearest
 from paddle_uas.sky.io.labels import FULL, OBSTRUCTED
 from paddle_uas.sky.stars import GRID, star_map
+from paddle_uas.transforms.sky import RandomCamera
 
 
 def test_simulated_clear_skies_are_blue_and_pale_towards_the_horizon_and_the_sun():
@@ -53,3 +54,10 @@ def test_what_is_black_in_a_simulated_frame_is_not_sky(night):
         picture, label = scenes.simulated_scene(np.random.default_rng(seed), None, (), night)
         black = cv2.erode(np.uint8(picture.max(2) == 0), np.ones((9, 9), np.uint8)) > 0
         assert (resize_nearest(label, black.shape)[black] == OBSTRUCTED).all(), seed
+
+
+@pytest.mark.parametrize(("label", "turns_grey"), [(0, False), (FULL, True)])
+def test_a_sky_that_is_clear_by_its_colour_alone_keeps_it(label, turns_grey):
+    data = {"img": np.full((32, 32, 3), (70, 120, 190), np.uint8), "label": np.full((32, 32), label, np.uint8)}
+    picture = RandomCamera(monochrome=1)(data | {"rng": np.random.default_rng(0)})["img"]
+    assert np.array_equal(picture[..., 0], picture[..., 2]) == turns_grey

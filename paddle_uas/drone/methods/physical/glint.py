@@ -44,13 +44,12 @@ class GlintRemover:
     def _bright_parts(self, image: np.ndarray, allowed: np.ndarray, box: Box) -> list[Box]:
         """Within `box`, what is worth the graph's time. Water is darkest, and glint plainest, in the longest band."""
         band, step = self.bands.nearest(NIR), features.SIZE_STEP
-        contrast = (image[band] + self.offset[band]) / np.exp(
-            self.overview.enlarge(self.log_expected[band, None], box)[0]
-        )
+        expected = np.exp(self.overview.enlarge(self.log_expected[band, None], box)[0])
+        contrast = (image[band] + self.offset[band]) / expected
         excess = pad_to((contrast - 1) * (allowed & (contrast > self.thresholds.glint_contrast)), step)
-        energy = resize(np.square(excess)[None], [size // step for size in excess.shape])[0] * step**2
+        energy = resize(np.square(excess)[None], tuple(size // step for size in excess.shape))[0] * step**2
         parts = (Box(*(step * value for value in part)) for part in _covering(energy > self.thresholds.glint_energy))
-        return [part.grown(0, allowed.shape) for part in parts]
+        return [part.grown(0, (box.height, box.width)) for part in parts]
 
     def __call__(
         self, image: np.ndarray, valid: np.ndarray, allowed: np.ndarray, box: Box, quality: np.ndarray

@@ -55,7 +55,8 @@ def _smoothed(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarra
 
 def _sunlit_level(light: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """A soft maximum of the log `light` over about 80 cells each way."""
-    coarse = resize(np.stack([np.exp(np.minimum(3 * light, 3)) * weight, weight]), [-(-n // 16) for n in light.shape])
+    shape = tuple(-(-size // 16) for size in light.shape)
+    coarse = resize(np.stack([np.exp(np.minimum(3 * light, 3)) * weight, weight]), shape)
     return resize(np.log(blur(coarse[0], 5) / (blur(coarse[1], 5) + 1e-9) + 1e-3)[None] / 3, light.shape)[0]
 
 

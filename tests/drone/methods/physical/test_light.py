@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from paddle_uas.drone.methods.physical import features, retinex
+from paddle_uas.drone.methods.physical import features, materials, retinex
 from paddle_uas.drone.methods.physical.light import log_gain
 from paddle_uas.drone.methods.physical.thresholds import Thresholds, hysteresis
 from paddle_uas.drone.methods.physical.water_colour import first_guess
@@ -29,6 +29,22 @@ def test_retinex_keeps_a_soft_shadow_and_drops_the_border_of_a_field():
     light = retinex.illumination(cells, cells, VALID)[0]
     assert abs(light[30, 10] - light[50, 10]) < 0.02
     assert 0.5 < light[20, 20] - light[20, 60] < 0.8
+
+
+def test_cells_of_one_material_tell_the_light_across_a_darker_one():
+    soil, grass = np.log(np.float32([[0.15, 0.2, 0.25, 0.27, 0.3], [0.02, 0.06, 0.03, 0.15, 0.4]]))
+    ground = np.where(np.arange(80)[:, None] < 40, soil[:, None, None], grass[:, None, None])
+    cells = ground - (0.8 - 0.55 * features.blueness(WAVELENGTHS))[:, None, None] * strip()
+    light = materials.illumination(cells, cells, VALID)[1] / 3
+    assert light[[20, 60], 15] - light[[20, 60], 60] == pytest.approx(0.8, abs=0.1)
+    assert light[20, 15] == pytest.approx(light[60, 15], abs=0.05), "though the grass has 40 % of the soil's brightness"
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 2)])
+def test_the_smallest_overviews_give_finite_estimates(shape):
+    cells = np.log(WATER) * np.ones(shape, np.float32)
+    for valid in np.ones(shape, bool), np.zeros(shape, bool):
+        assert np.isfinite(materials.illumination(cells, cells, valid)).all()
 
 
 def test_a_shadows_depth_is_measured_in_each_band_across_its_edge():
