@@ -1,7 +1,16 @@
-# EXTRA=gpu installs the GPU build of Paddle. PYTHON must be 3.10 to 3.12.
+# EXTRA=gpu installs the GPU build of Paddle, and EXTRA=plain none: enough for the shipped models.
 EXTRA ?= cpu
-PYTHON ?= python3
+ifeq ($(EXTRA),plain)
+PYTHON_VERSION := $(shell cat .python-version)
+EXTRAS := dev
+VENV ?= .venv-plain
+else
+# The last that Paddle's GPU build, paddle2onnx and PaddleSeg's NumPy 1 exist for.
+PYTHON_VERSION := 3.12
+EXTRAS := $(EXTRA),dev
 VENV ?= .venv
+endif
+PYTHON ?= PYENV_VERSION=$(PYTHON_VERSION) python$(PYTHON_VERSION)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed-$(EXTRA)
 
@@ -24,10 +33,11 @@ benchmark: $(READY)
 setup: $(READY)
 
 $(READY): setup.py
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 10) <= sys.version_info[:2] <= (3, 12) else "Training needs Python 3.10 to 3.12. Try: make PYTHON=python3.12")'
+	@$(PYTHON) -V | grep -q ' $(PYTHON_VERSION)\.' || { \
+		echo "This needs Python $(PYTHON_VERSION). Install it (uv python install $(PYTHON_VERSION)), or name it with PYTHON=."; exit 1; }
 	@for other in $(filter-out $@,$(wildcard $(VENV)/.installed-*)); do \
-		echo "$(VENV) holds the other build of Paddle, and the two overwrite each other. Add VENV=.venv-$(EXTRA)"; exit 1; done
+		echo "$(VENV) holds another build of Paddle, and they overwrite each other. Add VENV=.venv-$(EXTRA)"; exit 1; done
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -e ".[$(EXTRA),dev]"
+	$(BIN)/python -m pip install -e ".[$(EXTRAS)]"
 	@$(BIN)/python -c 'import cv2' || { echo "OpenCV needs system libraries. On Debian or Ubuntu: sudo apt install libgl1 libglib2.0-0"; exit 1; }
 	touch $@

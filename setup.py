@@ -10,8 +10,8 @@ TRAINING = [
     "numpy<2",
     "setuptools",
     "visualdl>=2.5.3,<3",
-    "scikit-image>=0.22",
-    "scikit-learn>=1.3",
+    "scikit-image>=0.26",
+    "scikit-learn>=1.10",
 ]
 
 setup(
@@ -21,7 +21,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.10",
+    python_requires=">=3.12",  # the last that paddle2onnx, NumPy 1 and Paddle's GPU build exist for
     packages=[*find_packages(include=["paddle_uas*"]), "paddle_uas.configs", "paddle_uas.pretrained"],
     package_dir={"paddle_uas.configs": "configs", "paddle_uas.pretrained": "pretrained"},
     package_data={
@@ -29,28 +29,28 @@ setup(
         "paddle_uas.configs": ["*.yml", "*/*.yml"],
         "paddle_uas.pretrained": ["*/*"],
     },
-    install_requires=[
-        "astropy>=6",
-        "filelock>=3.12",
-        "isal>=1.6",
-        "matplotlib>=3.7",
-        "numpy>=1.24",
-        "onnxruntime>=1.17",
-        "opencv-python>=4.5",
-        "pillow>=10.1",
-        "pydantic>=2.5",
-        "pyogrio>=0.9",
-        "pyyaml>=6",
-        "rasterio>=1.3.9",
-        "tifffile>=2023.7",
-        "tqdm>=4.60",
-        "watchfiles>=0.21",
+    install_requires=[  # each is its latest release, or the last that runs beside PaddleSeg's NumPy 1
+        "astropy>=7.2",
+        "filelock>=4.7",
+        "isal>=1.9",
+        "matplotlib>=3.11",
+        "numpy>=1.26",
+        "onnxruntime>=1.32",
+        "opencv-python>=4.5.5",
+        "pillow>=13.1",
+        "pydantic>=2.14",
+        "pyogrio>=0.13",
+        "pyyaml>=6.0.5",
+        "rasterio>=1.4.4",
+        "tifffile>=2026.3",
+        "tqdm>=4.70",
+        "watchfiles>=1.3",
     ],
     extras_require={
         # Paddle 3.3 breaks bilinear upsampling in oneDNN and in paddle2onnx.
         "cpu": ["paddlepaddle>=3.2,<3.3", "paddle2onnx==2.1.0", *TRAINING],
         "gpu": ["paddlepaddle-gpu==2.6.2", "paddle2onnx==1.3.1", *TRAINING],
-        "cluster": ["distributed>=2024.1"],  # for --scheduler
+        "cluster": ["distributed>=2027.1"],  # for --scheduler
         "data": ["earthlib>=1.1"],  # for tools/prepare_data.py
         "dev": ["distributed", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm", "xarray"],
     },

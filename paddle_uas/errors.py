@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 INSTALL_HINT = (
-    'In the paddle-uas folder, with Python 3.10 to 3.12, run: pip install ".[cpu]"  (or ".[gpu]" for an NVIDIA card).'
+    'In the paddle-uas folder, with Python 3.12, run: pip install ".[cpu]" (or ".[gpu]" for an NVIDIA card).'
 )
-_TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage", "sklearn"}
+TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage", "sklearn"}
 
 
 class UserError(Exception):
@@ -26,7 +26,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, ImportError):
-        if (error.name or "").partition(".")[0] in _TRAINING_PACKAGES:
+        if (error.name or "").partition(".")[0] in TRAINING_PACKAGES:
             return f"This needs the package '{error.name}'. {INSTALL_HINT}"
         if "libGL" in str(error) or "libgthread" in str(error):
             return "OpenCV needs two system libraries. On Debian or Ubuntu: sudo apt install libgl1 libglib2.0-0"

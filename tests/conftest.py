@@ -1,5 +1,7 @@
 import os
+import sys
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +9,26 @@ import pytest
 import rasterio
 
 from paddle_uas.cli import main, process
+from paddle_uas.errors import TRAINING_PACKAGES
 from paddle_uas.simulation import generated
 
 process.configure_paddle()  # before a test imports it, as a command does
 
 NAMES = ["Blue", "Green", "Red", "Red edge", "NIR"]
 GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(0.08, 0, 500_000, 0, -0.08, 5_000_000)}
+
+
+class _SkipTraining:
+    """The last finder on the import path: in a plain install, a test that imports a training package is skipped."""
+
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        if name in {*TRAINING_PACKAGES, "scipy", "onnx"}:
+            pytest.skip("needs the cpu or the gpu extra", allow_module_level=True)
+
+
+if not find_spec("paddle"):
+    sys.meta_path.append(_SkipTraining)
 
 
 @pytest.fixture(autouse=True)

@@ -23,7 +23,7 @@ def configure_paddle() -> None:
     warnings.filterwarnings(
         "ignore", message=r"No ccache found|When training, we now always track|\s*Non compatible API"
     )
-    warnings.filterwarnings("ignore", "invalid escape sequence", SyntaxWarning)  # PaddleSeg's, on Python 3.12
+    warnings.filterwarnings("ignore", "invalid escape sequence", SyntaxWarning)  # PaddleSeg's
 
 
 def start_engine() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from paddleseg.cvlibs import manager
@@ -31,7 +31,6 @@ from paddle_uas.simulation.drone.water_bodies import WaterBodies
 from paddle_uas.simulation.noise import fractal
 
 Network = Literal["light", "water", "glint"]
-Named = TypeVar("Named", Piece, Texture)
 LAND_FOLDER = "land"
 _PIECE = 620  # pixels; blocks of water are then about as large as one frame
 _LAND_BLOCK, _LAND_BLOCKS = 1100, 40  # the side of a block of land in pixels, and the most that one raster gives
@@ -103,7 +102,7 @@ class SimulatedScenes(Dataset):
         if mode == "test":
             raise UserError("Simulated scenes have no test part. Use --split val, or add a test_dataset to the config.")
 
-        def part(items: Sequence[Named]) -> list[Named]:
+        def part[Named: (Piece, Texture)](items: Sequence[Named]) -> list[Named]:
             names = [item.name for item in items]
             return [items[i] for i in part_of(names, mode, folds, fold)] if folds and len(items) > 1 else list(items)
 

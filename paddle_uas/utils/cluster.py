@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from paddle_uas.errors import UserError
-from paddle_uas.utils.parallel import THREADS, Item, Result, Workers
+from paddle_uas.utils.parallel import THREADS, Workers
 from paddle_uas.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class Cluster(Workers):
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2, batch: int = 1
     ) -> Iterator[Result]:
         import cloudpickle

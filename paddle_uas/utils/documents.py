@@ -1,15 +1,13 @@
 """Checks a YAML document against a schema. Importing pydantic takes a tenth of a second, so do it on first use."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from paddle_uas.errors import UserError, unknown
 from paddle_uas.utils.yaml_files import write_yaml
 
-Schema = TypeVar("Schema")
-Self = TypeVar("Self", bound="Document")
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")  # of a pydantic model, and of a dataclass
 
 
@@ -20,7 +18,7 @@ def _fields(schema: Any) -> dict[str, Any]:
     return {name: field.type for name, field in getattr(schema, "__dataclass_fields__", {}).items()}
 
 
-def validate(schema: type[Schema], content: Any, source: object) -> Schema:
+def validate[Schema](schema: type[Schema], content: Any, source: object) -> Schema:
     """`content` as a `Document` or a dataclass. A fault is a `UserError` that names `source`."""
     try:
         return TypeAdapter(schema).validate_python(content)
@@ -41,7 +39,7 @@ class Document(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, protected_namespaces=(), defer_build=True)
 
     @classmethod
-    def parse(cls: type[Self], content: Any, source: object) -> Self:
+    def parse(cls, content: Any, source: object) -> Self:
         return validate(cls, content, source)
 
     def write(self, path: Path) -> None:

@@ -5,17 +5,13 @@ import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import cv2
 
 from paddle_uas.utils.cores import usable_cores
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def thread_map(work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2) -> Iterator[Result]:
+def thread_map[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2) -> Iterator[Result]:
     """`map` on every core, in order, with at most `ahead` results a core waiting.
 
     `items` is advanced in the caller's thread, so it may read from a file that is not thread-safe.
@@ -38,7 +34,7 @@ class Workers:
 
     remote = False
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2, batch: int = 1
     ) -> Iterator[Result]:
         """As `thread_map`. A remote worker gets `batch` items at a time, and a copy of `work` that no one else sees."""

@@ -1,7 +1,7 @@
 """A capture and its band files, in terms that hold for every maker."""
 
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ class Capture:
     @property
     def seconds(self) -> float:
         """Since 1970 by the camera's clock, for comparing its captures; 0 if it has no time."""
-        return self.shot.time.replace(tzinfo=timezone.utc).timestamp() if self.shot.time else 0.0
+        return self.shot.time.replace(tzinfo=UTC).timestamp() if self.shot.time else 0.0
 
     @property
     def irradiance(self) -> np.ndarray | None:

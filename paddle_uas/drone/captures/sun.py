@@ -1,7 +1,7 @@
 """The sun's direction, and the light on level ground from a tilted sensor's reading."""
 
 import math
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +10,7 @@ from paddle_uas.drone.captures.capture import Pose
 from paddle_uas.drone.captures.optics import rotation
 from paddle_uas.drone.captures.tags import Position
 
-_J2000 = datetime(2000, 1, 1, 12, tzinfo=timezone.utc)
+_J2000 = datetime(2000, 1, 1, 12, tzinfo=UTC)
 # MicaSense's figures for its first light sensor: a clear sky, and air, polycarbonate and PTFE over the detectors.
 _DIFFUSE_TO_DIRECT = 1 / 6
 _REFRACTIVE_INDICES = (1.000277, 1.6, 1.38)

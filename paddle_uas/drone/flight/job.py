@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,6 @@ REPORT_FILES = tuple(Path("report", f"flight{ending}") for ending in (".csv", ".
 """In a folder of their own, since OpenDroneMap would take the picture for one more photo."""
 
 _WELL_COVERED = 0.5  # the share of an image that others must show for its light to count as measured
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -90,7 +89,7 @@ class Job:
         for folder in {path.parent for path in outputs}:
             remove_abandoned(folder)
 
-    def each(
+    def each[Result](
         self, work: Callable[[int], Result], records: Sequence[Record], share: float
     ) -> Iterator[tuple[int, Result]]:
         """Does `work` for the number of each record, on the workers. One that fails is noted, and the rest go on.
@@ -115,7 +114,7 @@ class Job:
             else:
                 yield index, result
 
-    def survey(
+    def survey[Result](
         self, records: Sequence[Record], look: Callable[[int], tuple[SmallCopy, Result]]
     ) -> tuple[dict[int, Result], Layout]:
         """For the number of each image that could be read, what else `look` found in it; and those images' layout."""

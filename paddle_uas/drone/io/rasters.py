@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import rasterio
@@ -22,8 +22,6 @@ MAX_BANDS = 32
 
 Stored = tuple[np.ndarray, np.ndarray | None]
 """Every stored band (bands x height x width), and a mask that is False where the file or its border says nodata."""
-
-Self = TypeVar("Self", bound="Raster")
 
 
 class Raster(ABC):
@@ -104,7 +102,7 @@ class Raster(ABC):
     def close(self) -> None:  # noqa: B027 (only files have anything to close)
         pass
 
-    def __enter__(self: Self) -> Self:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from paddle_uas.drone.io.rasters import Raster, Stored
 from paddle_uas.utils.cores import usable_cores
 from paddle_uas.utils.parallel import thread_map
 
-Result = TypeVar("Result")
 _one_core = ContextVar("one_core", default=False)
 
 
@@ -60,7 +58,7 @@ def boxes(raster: Raster) -> list[Box]:
     return cover(raster.shape, TILE, raster.panel)
 
 
-def map_tiles(
+def map_tiles[Result](
     raster: Raster, work: Callable[[Tile], Result], margin: int = 0, advance: Callable[[], object] = lambda: None
 ) -> Iterator[tuple[Box, Result]]:
     """Each tile's core and the result of `work` on it, in the order of `boxes`. `margin` is in pixels."""

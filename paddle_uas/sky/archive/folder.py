@@ -4,9 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from paddle_uas.errors import UserError
 from paddle_uas.sky.api import Segmenter
@@ -22,7 +22,6 @@ from paddle_uas.sky.io.images import read_frames
 from paddle_uas.utils.files import check_folder, refuse_existing, remove_abandoned, write_bytes
 from paddle_uas.utils.parallel import THREADS, Workers, thread_map
 
-Item = TypeVar("Item")
 _Job = tuple[Found, dict[bytes, str | None]]  # the arguments of `examine`
 _BATCH_SECONDS = 1.0  # of work that a kill can cost
 _LOOKUP = 900  # paths in one query
@@ -38,7 +37,7 @@ class Filed(NamedTuple):
     error: str = ""
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """A second's worth at a time. What is finished still comes out before an error or an interruption."""
     batch: list[Item] = []
     due = time.monotonic() + _BATCH_SECONDS
@@ -72,8 +71,9 @@ class Archive:
 
     def unseen(self, files: Iterable[Found]) -> list[Found]:
         """Those that are new or have changed. The memory that it takes does not grow with the rest."""
-        remaining, unseen = iter(files), list[Found]()
-        while chunk := {os.fsencode(found.path): found for found in islice(remaining, _LOOKUP)}:
+        unseen = list[Found]()
+        for batch in batched(files, _LOOKUP):
+            chunk = {os.fsencode(found.path): found for found in batch}
             stamps = self.record.stamps(list(chunk))
             unseen += [found for path, found in chunk.items() if stamps.get(path) != stamp_of(path)]
         return unseen

@@ -47,11 +47,8 @@ class Outcome(NamedTuple):
 def digest_of(path: str | bytes) -> bytes:
     if not stat.S_ISREG(os.stat(path).st_mode):  # opening a pipe would wait for ever
         raise UserError("this is not a regular file.")
-    digest = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
-        while block := file.read(1 << 18):
-            digest.update(block)
-    return digest.digest()[:16]
+        return hashlib.file_digest(file, "sha256").digest()[:16]
 
 
 def judge(segmenter: Segmenter, frame: Frame, wanted: int = 0) -> Judged:

@@ -2,7 +2,7 @@
 
 import base64
 import struct
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 import cv2
@@ -40,7 +40,7 @@ def test_the_lake_capture_has_the_values_of_micasense_s_own_code(real_data):
     assert [band.irradiance for band in by_file] == pytest.approx([1.3729, 1.2356, 1.0521, 0.6616, 0.8275], rel=0.001)
     assert capture.band_names == ["Blue", "Green", "Red", "Red edge", "NIR"]
     assert capture.shot.position == pytest.approx((41.828958, -83.405155, 261.007), abs=1e-5)
-    assert capture.shot.time == datetime(2022, 8, 17, 15, 57, 31, 798432, timezone.utc)
+    assert capture.shot.time == datetime(2022, 8, 17, 15, 57, 31, 798432, UTC)
 
 
 def test_micasense_radiance_by_hand():
@@ -108,7 +108,7 @@ def test_dji_reflectance_by_hand(model, files, name):
     capture = only_capture()
     assert (capture.name, capture.wavelengths) == (name, list(files.values()))
     assert capture.shot.pose == (80, 0, 0)
-    assert capture.shot.time == datetime(2023, 5, 6, 7, 8, 9, 500000, timezone.utc)
+    assert capture.shot.time == datetime(2023, 5, 6, 7, 8, 9, 500000, UTC)
     assert capture.bands[0].read()[0][0, 20] == pytest.approx(0.5 * 0.8 / (2 * 0.0005) * 1.2, rel=1e-5)
     result = calibrate(".")
     x, y = (round(value) for value in result[0].view.centre)
@@ -168,7 +168,7 @@ def test_two_dimensional_vignetting_by_hand():
 
 
 def test_the_first_light_sensor_is_levelled():
-    time, place = datetime(2022, 8, 17, 15, 57, 32, tzinfo=timezone.utc), Position(41.82896, -83.40516, 0)
+    time, place = datetime(2022, 8, 17, 15, 57, 32, tzinfo=UTC), Position(41.82896, -83.40516, 0)
     elevation, azimuth = 0.94472, 2.36225  # radians, as a DLS 2 tagged them there
     north, east, down = sun_direction(time, place)
     assert (np.arcsin(-down), np.arctan2(east, north)) == pytest.approx((elevation, azimuth), abs=0.002)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from paddle_uas.drone.captures.capture import BandFile, Pose, Shot
 from paddle_uas.drone.captures.optics import PerspectiveLens, RadialVignetting
@@ -16,7 +16,7 @@ def shot(tags: Tags) -> Shot:
     time, pose = tags.clock, None
     if utc := tags.xmp.get("UTCAtExposure"):
         with suppress(ValueError):
-            time = datetime.strptime(re.sub(r"[^\d.]", "", utc), "%Y%m%d%H%M%S.%f").replace(tzinfo=timezone.utc)
+            time = datetime.strptime(re.sub(r"[^\d.]", "", utc), "%Y%m%d%H%M%S.%f").replace(tzinfo=UTC)
     if "GimbalYawDegree" in tags.xmp:
         yaw, pitch, roll = (tags.number(f"Gimbal{name}Degree") for name in ("Yaw", "Pitch", "Roll"))
         # Looking down, the gimbal's roll turns the image as its yaw does, and is often tagged as 180.

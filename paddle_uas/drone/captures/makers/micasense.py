@@ -1,7 +1,7 @@
 """MicaSense RedEdge, RedEdge-M, MX, Dual, RedEdge-P and Altum, by the maker's radiometric calibration model."""
 
 import math
-from datetime import timezone
+from datetime import UTC
 
 from paddle_uas.drone.captures.capture import BandFile, Pose, Shot
 from paddle_uas.drone.captures.optics import PerspectiveLens, PolynomialVignetting, RadialVignetting, Vignetting
@@ -21,7 +21,7 @@ def shot(tags: Tags) -> Shot:
         serial=str(tags.exif.get("BodySerialNumber", "")),
         capture_id=tags.xmp.get("CaptureId", ""),
         flight_id=tags.xmp.get("FlightId", ""),
-        time=tags.clock and tags.clock.replace(tzinfo=timezone.utc),
+        time=tags.clock and tags.clock.replace(tzinfo=UTC),
         position=tags.position,
         pose=pose,
         band_count=10 if (tags.optional("RigCameraIndex") or 0) >= 7 else 5,

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from datetime import timezone
+from datetime import UTC
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def shot(tags: Tags) -> Shot:
         serial=str(tags.exif.get("BodySerialNumber", "")),
         capture_id=tags.xmp.get("CaptureUUID", ""),
         flight_id=tags.xmp.get("FlightUUID", ""),
-        time=tags.clock and tags.clock.replace(tzinfo=timezone.utc),
+        time=tags.clock and tags.clock.replace(tzinfo=UTC),
         position=tags.position,
         pose=pose,
         band_count=4,
