@@ -30,6 +30,7 @@ setup(
         "paddle_uas.pretrained": ["*/*"],
     },
     install_requires=[  # each is its latest release, or the last that runs beside PaddleSeg's NumPy 1
+        "affine>=3",
         "astropy>=7.2",
         "filelock>=4.7",
         "isal>=1.9",

@@ -1,7 +1,10 @@
+import pytest
+
 from paddle_uas.utils import machine
 
 
 def test_doctor_trains_and_exports(cli):
+    pytest.importorskip("paddle")
     printed = cli("doctor", "--device", "cpu").out
     assert "ok: 2 steps and a validation on the CPU" in printed
     assert "give the eager model's values" in printed

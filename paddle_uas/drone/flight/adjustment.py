@@ -21,7 +21,7 @@ def _tie_points(ties: Ties, placements: Sequence[Placement], shape: tuple[int, i
     points = []
     for placement, cells in zip(placements, (in_a, in_b), strict=True):
         rows, columns = ((cells + 0.5) / GRID * shape).T
-        east, north = placement.transform * (columns, rows)
+        east, north = placement.transform @ (columns, rows)
         points.append(east + 1j * north)
     return np.array(points)
 
@@ -59,7 +59,7 @@ def adjust(placements: dict[int, Placement], pairs: Sequence[Ties], shape: tuple
         return placements
     middles, height = np.zeros(max(placements) + 1, complex), np.median([p.height for p in placements.values()])
     for number, placement in placements.items():
-        middles[number] = complex(*placement.transform * (shape[1] / 2, shape[0] / 2))
+        middles[number] = complex(*placement.transform @ (shape[1] / 2, shape[0] / 2))
     ends = np.repeat([(ties.a, ties.b) for ties in pairs], _POINTS_A_PAIR, axis=0).T
     arms = np.hstack([_tie_points(t, (placements[t.a], placements[t.b]), shape) for t in pairs]) - middles[ends]
     priors = 1 / np.array([[_SHIFT_ERROR * height], [_SHIFT_ERROR * height], [_TURN_ERROR]]) ** 2
@@ -73,6 +73,6 @@ def adjust(placements: dict[int, Placement], pairs: Sequence[Ties], shape: tuple
     for number, (transform, own_height, heading) in placements.items():
         (east, north, turn), middle = now[:, number].tolist(), middles[number]
         rotation = rasterio.Affine.rotation(np.degrees(turn), (middle.real, middle.imag))
-        moved = rasterio.Affine.translation(east, north) * rotation * transform
+        moved = rasterio.Affine.translation(east, north) @ rotation @ transform
         adjusted[number] = Placement(moved, own_height, float(heading - np.degrees(turn)) % 360)
     return adjusted

@@ -34,7 +34,7 @@ class Footprint(NamedTuple):
     def corners(self) -> np.ndarray:
         """4 x 2, in the CRS."""
         height, width = self.shape
-        return np.array([self.transform * corner for corner in ((0, 0), (width, 0), (width, height), (0, height))])
+        return np.array([self.transform @ corner for corner in ((0, 0), (width, 0), (width, height), (0, height))])
 
 
 class Piece(NamedTuple):
@@ -61,7 +61,7 @@ def _source_pixels(to_source: Any, box: Box) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of the capture that each pixel of `box` lies in."""
     x = np.arange(box.width, dtype=np.float32) + np.float32(0.5)
     y = np.arange(box.height, dtype=np.float32)[:, None] + np.float32(0.5)
-    a, b, c, d, e, f = (to_source * rasterio.Affine.translation(box.left, box.top))[:6]
+    a, b, c, d, e, f = (to_source @ rasterio.Affine.translation(box.left, box.top))[:6]
     return np.floor(d * x + (e * y + f)).astype(np.int32), np.floor(a * x + (b * y + c)).astype(np.int32)
 
 
@@ -82,7 +82,7 @@ class _Merger:
     """One stored value a band."""
 
     def __post_init__(self) -> None:
-        corners = np.array([[~self.grid.transform * tuple(c) for c in p.footprint.corners()] for p in self.pieces])
+        corners = np.array([[~self.grid.transform @ tuple(c) for c in p.footprint.corners()] for p in self.pieces])
         self._lowest, self._highest = corners.min(1), corners.max(1)
 
     def _near(self, box: Box) -> list[int]:
@@ -100,7 +100,7 @@ class _Merger:
         winner, places = np.full(shape, -1, np.int32), np.zeros((2, *shape), np.int32)
         for index in self._near(box):
             (transform, (height, width)), _, quality_path = self.pieces[index]
-            rows, columns = _source_pixels(~transform * self.grid.transform, box)
+            rows, columns = _source_pixels(~transform @ self.grid.transform, box)
             down, across = rows.astype(np.float32) - height / 2, columns.astype(np.float32) - width / 2
             off_centre = (down**2 + across**2) * np.float32(4 / (height**2 + width**2))
             hopeful = (off_centre < cost) & (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)

@@ -47,14 +47,14 @@ class SmallMap:
     def __init__(self, whole: Footprint) -> None:
         shrink = max(max(whole.shape) / _MAP_SIDE, 1)
         self.shape = math.ceil(whole.shape[0] / shrink), math.ceil(whole.shape[1] / shrink)
-        self._to_pixels = ~(whole.transform * rasterio.Affine.scale(shrink))
+        self._to_pixels = ~(whole.transform @ rasterio.Affine.scale(shrink))
         self.picture = np.full((*self.shape, 3), np.nan, np.float32)
         self._nearness = np.zeros(self.shape, np.float32)
 
     def paint(self, small: np.ndarray, footprint: Footprint) -> None:
         height, width = small.shape[:2]
         enlarge = rasterio.Affine.scale(footprint.shape[1] / width, footprint.shape[0] / height)
-        matrix = np.reshape(tuple(self._to_pixels * footprint.transform * enlarge)[:6], (2, 3))
+        matrix = np.reshape(tuple(self._to_pixels @ footprint.transform @ enlarge)[:6], (2, 3))
         y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
         layers = np.dstack([small, 2 - np.hypot(x, y)]).astype(np.float32)
         warped = cv2.warpAffine(layers, matrix, self.shape[::-1], flags=cv2.INTER_NEAREST)

@@ -122,8 +122,8 @@ def place(capture: Capture, view: View, surface: Surface, crs: Any) -> Placement
     heading, pixel = (pose.yaw + surface.heading_offset) % 360, height / view.focal
     transform = (
         rasterio.Affine.translation(*project([position], crs)[0])
-        * rasterio.Affine.rotation(-heading - _true_north(position, crs))
-        * rasterio.Affine.scale(pixel, -pixel)
-        * rasterio.Affine.translation(-view.centre[0] - 0.5, -view.centre[1] - 0.5)
+        @ rasterio.Affine.rotation(-heading - _true_north(position, crs))
+        @ rasterio.Affine.scale(pixel, -pixel)
+        @ rasterio.Affine.translation(-view.centre[0] - 0.5, -view.centre[1] - 0.5)
     )
     return Placement(transform, height, heading)

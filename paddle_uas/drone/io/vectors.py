@@ -152,7 +152,7 @@ def project(feature: Feature, raster: Raster, name: object) -> list[dict[str, An
         return feature.parts
     crs = feature.crs or CRS.from_user_input(LONGITUDE_LATITUDE)
     if crs.is_geographic and not _in_degrees(feature.parts):
-        columns, rows = np.array([~raster.transform * corner for corner in _corners(feature.parts).tolist()]).T
+        columns, rows = np.array([~raster.transform @ corner for corner in _corners(feature.parts).tolist()]).T
         height, width = raster.shape
         if feature.crs is None and columns.max() > 0 < rows.max() and columns.min() < width and rows.min() < height:
             return feature.parts
@@ -186,7 +186,7 @@ class Outline:
     def pixels(self, box: Box) -> np.ndarray:
         """Height x width: True where a pixel's centre is inside a polygon."""
         transform = rasterio.windows.transform(box.window, self._transform)
-        corners = np.array([transform * (x, y) for x in (0, box.width) for y in (0, box.height)])
+        corners = np.array([transform @ (x, y) for x in (0, box.width) for y in (0, box.height)])
         near = (self._bounds[:, :2] <= corners.max(0)).all(1) & (self._bounds[:, 2:] >= corners.min(0)).all(1)
         if not near.any():
             return np.zeros(box[2:], bool)

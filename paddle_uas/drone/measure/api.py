@@ -85,7 +85,7 @@ def _write(calculator: Calculator, path: Path, places: np.ndarray, progress: boo
         with GeoTiffWriter(partial[path], raster.shape, len(indices), np.dtype(np.float32), metadata) as writer:
             mapped = map_indices(calculator, writer, progress)
         summary = summarise(calculator, mapped.samples)
-        transform = raster.transform * rasterio.Affine.scale(mapped.shrink)
+        transform = raster.transform @ rasterio.Affine.scale(mapped.shrink)
         for index, small, picture in zip(indices, mapped.small, pictures, strict=True):
             title = f"{Path(raster.name).name}: {index.title}, after {index.source}"
             caption = "\n".join([title, *summary[index.name]["notes"]])

@@ -25,7 +25,7 @@ def write_map(
     from matplotlib.transforms import Affine2D
 
     height, width = values.shape
-    x, y = np.transpose([transform * corner for corner in ((0, 0), (width, 0), (width, height), (0, height))])
+    x, y = np.transpose([transform @ corner for corner in ((0, 0), (width, 0), (width, height), (0, height))])
     aspect = 1 / max(np.cos(np.radians(y.mean())), 0.01) if crs and crs.is_geographic else 1
     tall = aspect * np.ptp(y) / np.ptp(x)
     figure = new_figure(float(np.clip(9 / tall + 2.5, 7.5, 11)), float(np.clip(8.5 * tall + 1.5, 4, 10)))

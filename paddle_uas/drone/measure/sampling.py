@@ -92,9 +92,9 @@ def _statistics(index: Index, values: np.ndarray) -> Row:
 def sample(calculator: Calculator, places: np.ndarray, radius: float) -> dict[int, Row]:
     """A row for each site that has any data within `radius` metres, by the site's number."""
     raster, rows = calculator.raster, {}
-    pixels = np.transpose(~raster.transform * (places[:, 0], places[:, 1]))
+    pixels = np.transpose(~raster.transform @ (places[:, 0], places[:, 1]))
     middle = np.array(raster.shape[::-1]) / 2
-    reach = 2 * radius * np.abs(_metre_steps(raster, np.array(raster.transform * tuple(middle)))).sum(1)
+    reach = 2 * radius * np.abs(_metre_steps(raster, np.array(raster.transform @ tuple(middle)))).sum(1)
     for site in np.flatnonzero((np.abs(pixels - middle) <= middle + reach).all(1)).tolist():
         if not (disc := _disc(pixels[site], _metre_steps(raster, places[site]), radius, raster.shape)):
             continue

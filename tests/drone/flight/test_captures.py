@@ -93,10 +93,10 @@ def test_captures_that_match_are_drawn_together():
     cells = np.arange(0, 192, 5)
     ties = Ties(0, 1, cells, np.transpose(np.divmod(cells, 16)), np.empty(0), np.empty(0))
     upright = rasterio.Affine(1, 0, -80, 0, -1, 60)
-    astray = rasterio.Affine.translation(10, 0) * rasterio.Affine.rotation(6) * upright
+    astray = rasterio.Affine.translation(10, 0) @ rasterio.Affine.rotation(6) @ upright
     tagged = {0: Placement(upright, 100, 0), 1: Placement(astray, 100, 354), 2: Placement(astray, 100, 354)}
     adjusted = adjust(tagged, [ties], (120, 160))
     for number in (0, 1):
-        assert adjusted[number].transform * (80, 60) == pytest.approx((5, 0), abs=0.2)
+        assert adjusted[number].transform @ (80, 60) == pytest.approx((5, 0), abs=0.2)
         assert adjusted[number].heading == pytest.approx(357, abs=0.2)
     assert adjusted[2].transform.almost_equals(astray)

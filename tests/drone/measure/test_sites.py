@@ -22,7 +22,7 @@ def write_lake(path, epsg=32617, turn=0, pixel=(0.25, 0.25), sky=None):
     image[3, :, :50] = 0.06
     (x,), (y,) = warp.transform("EPSG:4326", f"EPSG:{epsg}", *zip(SITE))
     move, scale = rasterio.Affine.translation, rasterio.Affine.scale(pixel[0], -pixel[1])
-    grid = Metadata(rasterio.CRS.from_epsg(epsg), move(x, y) * rasterio.Affine.rotation(turn) * scale * move(-50, -50))
+    grid = Metadata(rasterio.CRS.from_epsg(epsg), move(x, y) @ rasterio.Affine.rotation(turn) @ scale @ move(-50, -50))
     tags = [{"SKY_REFLECTION": value} for value in sky or ()]
     write_geotiff(path, image, replace(grid, descriptions=BANDS, band_tags=tags))
     write_geotiff(path.with_name(f"{path.stem}_quality.tif"), (image[3:4] > 0.055) * np.uint8(3), grid)
