@@ -10,6 +10,7 @@ from paddle_uas.drone.io import srgb
 _FINER = 8
 _PER_LOG, _LOWEST = 1024, -24  # logarithms as int16: steps of 0.1 %, counted from e^-24
 _MAX_LOG_GAIN = 3.0
+_NEARLY_WHITE, _CLIPPED = 235, 250  # 8-bit codes; JPEG's noise leaves a clipped area a few under 255
 
 
 def _smooth(log_gains: np.ndarray) -> np.ndarray:
@@ -24,6 +25,15 @@ def relight_reflectance(reflectance: np.ndarray, log_gains: np.ndarray) -> np.nd
     return reflectance * resize(np.exp(_smooth(log_gains)), reflectance.shape[1:])
 
 
+def _keep_highlights(codes: np.ndarray, relit: np.ndarray) -> None:
+    """A value that is clipped in every band is only a lower bound, so it is not darkened in `relit`."""
+    darkest = codes.min(0)
+    where = np.s_[:, *np.divmod(np.flatnonzero(darkest > _NEARLY_WHITE), darkest.shape[1])]
+    kept = np.interp(darkest[where[1:]], (_NEARLY_WHITE, _CLIPPED), (0, 1))
+    lost = np.maximum(codes[where], relit[where]) - relit[where]
+    relit[where] += np.rint(kept * lost).astype(np.uint8)
+
+
 def relight_photo(codes: np.ndarray, log_gains: np.ndarray, response: Response) -> np.ndarray:
     """Uint8 sRGB, bands first, as the camera would have rendered it in the other light."""
     log_exposures = response.log_exposure(np.log(np.maximum(srgb.LINEAR, 1e-5)))
@@ -35,4 +45,5 @@ def relight_photo(codes: np.ndarray, log_gains: np.ndarray, response: Response) 
         steps += cv2.LUT(band, to_steps)
         for top in range(0, len(band), 64):  # `take` widens its indices to eight bytes
             target[top : top + 64] = to_codes.take(steps[top : top + 64])
+    _keep_highlights(codes, result)
     return result

@@ -83,3 +83,12 @@ def test_a_photos_gain_works_in_linear_light():
     assert np.array_equal(relight_photo(codes, np.zeros((3, 12, 16)), Response()), codes)
     doubled = relight_photo(codes, np.full((3, 12, 16), np.log(2)), Response())[0, 0]
     assert doubled[[0, 137, 200]].tolist() == [0, 188, 255]  # 137 is a quarter of white, and 188 half
+
+
+def test_a_clipped_highlight_stays_white_in_a_darkened_photo():
+    codes = np.broadcast_to(np.arange(256, dtype=np.uint8), (3, 24, 256)).copy()
+    codes[2, 12:] = 0  # yellow: blue is not clipped, so the light is known
+    halved = relight_photo(codes, np.full((3, 12, 16), -np.log(2)), Response())[0].astype(int)
+    assert halved[0, [128, 250, 255]].tolist() == [92, 250, 255]  # sRGB 128 is 0.216, and 0.108 is 92
+    assert (np.diff(halved[0]) >= 0).all()
+    assert halved[-1, 255] == pytest.approx(187.5, abs=0.5)
