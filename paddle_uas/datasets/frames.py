@@ -8,8 +8,8 @@ from paddle_uas.drone.sources import Source, find_rasters
 from paddle_uas.errors import UserError
 
 
-def frame_files(dataset_root: str, skip: Sequence[str] = (), bands: Bands = None) -> list[Source]:
-    """Each raster or raw capture below `dataset_root` that `skip` does not name. Photos, if there is nothing else."""
+def all_frames(dataset_root: str, skip: Sequence[str] = (), bands: Bands = None) -> list[Source]:
+    """Each raster, raw capture or photo below `dataset_root` that `skip` does not name."""
     root = data_path(dataset_root)
     if not root.exists():
         raise UserError(
@@ -17,5 +17,14 @@ def frame_files(dataset_root: str, skip: Sequence[str] = (), bands: Bands = None
             "another with --opts train_dataset.dataset_root=FOLDER. "
             "github.com/aewindle110/DroneWQ has captures of water."
         )
-    sources = [source for name, source in find_rasters(root, bands=bands).items() if name.name not in skip]
+    return [source for name, source in find_rasters(root, bands=bands).items() if name.name not in skip]
+
+
+def without_previews(sources: list[Source]) -> list[Source]:
+    """Photos that lie beside multispectral frames are their previews, or a second camera's view of them."""
     return [source for source in sources if not source.is_photo] or sources
+
+
+def frame_files(dataset_root: str, bands: Bands = None) -> list[Source]:
+    """Each raster or raw capture below `dataset_root`. Photos, if there is nothing else."""
+    return without_previews(all_frames(dataset_root, bands=bands))

@@ -10,13 +10,13 @@ from paddleseg.cvlibs import manager
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from paddle_uas.datasets.base import Dataset, Mode, Sample, data_path, part_name, part_of
-from paddle_uas.datasets.frames import frame_files
+from paddle_uas.datasets.frames import all_frames, without_previews
 from paddle_uas.drone.fields import fill
 from paddle_uas.drone.io.bands import BANDS, named
 from paddle_uas.drone.methods.physical.features import SIZE_STEP
 from paddle_uas.drone.patches.windows import blocks
 from paddle_uas.drone.sources import Source
-from paddle_uas.errors import UserError
+from paddle_uas.errors import UserError, unknown
 from paddle_uas.simulation.drone.cases import Case, land_case, water_case
 from paddle_uas.simulation.drone.cells import CellScenes
 from paddle_uas.simulation.drone.ground import Piece, load_pieces
@@ -106,9 +106,12 @@ class SimulatedScenes(Dataset):
             names = [item.name for item in items]
             return [items[i] for i in part_of(names, mode, folds, fold)] if folds and len(items) > 1 else list(items)
 
-        root, files = data_path(dataset_root), frame_files(dataset_root, skip or ())
+        root, files = data_path(dataset_root), all_frames(dataset_root, skip or ())
         dry = tuple(source for source in files if root / LAND_FOLDER in source.paths[0].parents)
-        wet = [source for source in files if root / LAND_FOLDER not in source.paths[0].parents]
+        wet = without_previews([source for source in files if root / LAND_FOLDER not in source.paths[0].parents])
+        kinds = {source.paths[0].parent.name for source in dry}
+        if kinds and (missing := sorted(set(land_weights or ()) - kinds)):
+            raise unknown(f"subfolder of {root / LAND_FOLDER} in land_weights", missing[0], kinds)
         self._pieces = part(load_pieces(wet, _PIECE, bands, scale, [name for name in optional_bands if name != "nir"]))
         textures = part(_land_textures(dry, bands, scale)) + _dry_parts(self._pieces) or _noise_textures()
         folders = [texture.name.partition("/")[0] for texture in textures]
