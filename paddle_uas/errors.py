@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-INSTALL_HINT = (
-    'In the paddle-uas folder, with Python 3.12, run: pip install ".[cpu]" (or ".[gpu]" for an NVIDIA card).'
-)
+INSTALL_HINT = 'In the paddle-uas folder, with Python 3.12, run: pip install ".[cpu]" (or ".[gpu]" for an NVIDIA card).'
 TRAINING_PACKAGES = {"paddle", "paddleseg", "paddle2onnx", "visualdl", "skimage", "sklearn"}
 
 

@@ -110,7 +110,9 @@ class SimulatedScenes(Dataset):
         dry = tuple(source for source in files if root / LAND_FOLDER in source.paths[0].parents)
         wet = without_previews([source for source in files if root / LAND_FOLDER not in source.paths[0].parents])
         kinds = {source.paths[0].parent.name for source in dry}
-        if kinds and (missing := sorted(set(land_weights or ()) - kinds)):
+        if kinds and (
+            missing := [name for name, weight in (land_weights or {}).items() if weight and name not in kinds]
+        ):
             raise unknown(f"subfolder of {root / LAND_FOLDER} in land_weights", missing[0], kinds)
         self._pieces = part(load_pieces(wet, _PIECE, bands, scale, [name for name in optional_bands if name != "nir"]))
         textures = part(_land_textures(dry, bands, scale)) + _dry_parts(self._pieces) or _noise_textures()

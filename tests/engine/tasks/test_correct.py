@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from paddle_uas import correct
+from paddle_uas import UserError, correct
+from paddle_uas.datasets.simulated_scenes import SimulatedScenes
 from paddle_uas.drone.io.srgb import to_srgb
 from paddle_uas.engine.weights import read_arrays, weights_path
 from paddle_uas.runtime import load_model
@@ -44,3 +45,14 @@ def test_a_photo_outside_the_land_folder_is_refused_by_name(cli, photo):
     Path("mine").mkdir()
     Image.fromarray(photo).save("mine/field.jpg")
     assert "field.jpg has no nir band" in cli("train", "-c", "corrector_finetune", "--opts", *SMALL, status=2).err
+
+
+def test_photos_of_land_are_trained_on_beside_multispectral_frames(write_raster, pond, photo):
+    write_raster("mine/pond.tif", pond[1])
+    Path("mine/land/park").mkdir(parents=True)
+    for path in ("mine/land/park/lawn.jpg", "mine/pond_preview.jpg"):
+        Image.fromarray(photo).save(path)
+    scenes = SimulatedScenes("train", 32, "mine", land_weights={"park": 1e9, "farms": 0})
+    assert scenes._lands.texture(np.random.default_rng(0)).name.startswith("park/lawn.jpg")
+    with pytest.raises(UserError, match=r"'parks'\. Did you mean 'park'"):
+        SimulatedScenes("train", 32, "mine", land_weights={"parks": 1})
