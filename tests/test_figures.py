@@ -47,7 +47,7 @@ def test_ucloudnet_reaches_the_paper_in_val_and_in_segment(cli, real_data):
 def test_skynet_on_another_camera_in_val_and_in_segment(cli, real_data):
     report = figures(cli, "skynet_wsiseg", "--model", "skynet")
     assert report["samples"] == 60
-    assert report["metrics"]["error_rate_per_image"] <= 0.09
+    assert report["metrics"]["error_rate_per_image"] <= 0.08
     errors = []
     for path in sorted((real_data / "sky/WSISEG/images").iterdir())[20:]:
         truth = cv2.imread(str(path.parents[1] / "annotation" / path.name), 0)
@@ -55,7 +55,7 @@ def test_skynet_on_another_camera_in_val_and_in_segment(cli, real_data):
     assert np.mean(errors) == pytest.approx(report["metrics"]["error_rate_per_image"], abs=1e-4)
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped weights get 8.3 % wrong")
+@pytest.mark.xfail(strict=True, reason="the shipped weights get 7.4 % wrong")
 def test_skynet_is_within_seven_percent_on_another_camera(cli, real_data):
     assert figures(cli, "skynet_wsiseg", "--model", "skynet")["metrics"]["error_rate_per_image"] <= 0.07
 

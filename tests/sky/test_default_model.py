@@ -25,7 +25,7 @@ def known_fault(*values):
     return pytest.param(*values, marks=pytest.mark.xfail(reason="listed in the model's card", strict=True))
 
 
-@pytest.mark.parametrize("cover", [0, known_fault(1)])
+@pytest.mark.parametrize("cover", [0, 1])
 def test_a_raw_monochrome_night_is_clear_only_with_stars(cover):
     rng = np.random.default_rng(0)
     stars = np.zeros((440, 440))
@@ -34,13 +34,8 @@ def test_a_raw_monochrome_night_is_clear_only_with_stars(cover):
     assert segment(np.uint16(counts)).cloud_fraction == pytest.approx(cover, abs=0.1)
 
 
-@pytest.mark.parametrize(
-    ("background", "zoom"),
-    [
-        *((background, zoom) for background in ("black", "white", "blue", "darkred") for zoom in (1, 4)),
-        *(("gray", 4), ("lightsteelblue", 4), known_fault("gray", 1), known_fault("lightsteelblue", 1)),
-    ],
-)
+@pytest.mark.parametrize("zoom", [1, 4])
+@pytest.mark.parametrize("background", ["black", "white", "blue", "darkred", "gray", "lightsteelblue"])
 def test_a_text_card_gets_no_cover(background, zoom):
     card = Image.new("RGB", (640 // zoom, 480 // zoom), background)
     ink = "black" if background in ("white", "lightsteelblue") else "white"
