@@ -36,7 +36,7 @@ class _Scene:
         bands = BandMap.between(overview.bands, model.manifest.bands, model.manifest.optional_bands or ())
         self.green = bands.nearest(GREEN)
         mean, floor, valid = overview.mean, overview.floor, overview.valid
-        scene = features.read_cells(graphs["light"], features.light_input(mean, floor, valid, bands), features.SHADED)
+        scene = features.read_cells(graphs["light"], features.light_input(mean, floor, valid, bands))
 
         # No reflectance is under zero. Where the values are, the light scales them about a zero that is as low.
         self.zero = -features.dark_offset(mean, valid, DARKEST)

@@ -122,11 +122,10 @@ def glint_input(
     return features
 
 
-def read_cells(graph: Graph, cells: np.ndarray, unanimous: int | None = None) -> np.ndarray:
+def read_cells(graph: Graph, cells: np.ndarray) -> np.ndarray:
     """A graph's channels for each cell, averaged over the four mirror images of the scene.
 
-    So a flipped scene gives the flipped answer, and the graph's chance errors partly cancel. Of the channel
-    `unanimous`, the lowest of the four answers is taken: where they disagree, the graph is guessing.
+    So a flipped scene gives the flipped answer, and the graph's chance errors partly cancel.
     """
     channels, height, width = cells.shape
     batch = np.zeros((1, channels, height + -height % SIZE_STEP, width + -width % SIZE_STEP), np.float32)  # as nodata
@@ -136,11 +135,6 @@ def read_cells(graph: Graph, cells: np.ndarray, unanimous: int | None = None) ->
         return graph(batch)[0, :, :height, :width][:, ::down, ::across]
 
     total = answer(1, 1) / 4
-    lowest = None if unanimous is None else 4 * total[unanimous]
     for mirror in (-1, -1), (1, -1), (-1, 1):
-        other = answer(*mirror)
-        total += other / 4
-        lowest = None if lowest is None else np.minimum(lowest, other[unanimous])
-    if lowest is not None:
-        total[unanimous] = lowest
+        total += answer(*mirror) / 4
     return total

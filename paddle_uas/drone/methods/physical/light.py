@@ -9,7 +9,7 @@ from paddle_uas.drone.methods.physical.thresholds import Thresholds, hysteresis
 
 _FAINTEST, _DEEPEST = 0.02, 2.2  # attenuations: 2 % of the light is lost in the noise, and skylight is at least 11 %
 _SMALLEST_SHADOW, _PENUMBRA = 10, 0.7  # cells: an area, and the sharpest edge of a cloud's shadow
-_RAMP = 0.3  # the probability over which the lift fades in
+_RAMP = 0.15  # the probability over which the lift fades in
 _PRIOR = 150.0  # the evidence at a shadow's edge that counts as much as the graph's own answer
 _USUAL_ATTENUATION, _USUAL_SLOPE = 0.75, 0.6  # real cloud leaves about half of the green, and more of the blue
 

@@ -18,7 +18,7 @@ class Thresholds:
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 (for a config's task_settings)
-    shade: float = 0.5
+    shade: float = 0.7
     shade_sure: float = 0.95
     shade_share: float = 0.1
     water: float = 0.5
