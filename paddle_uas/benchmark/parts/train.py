@@ -8,7 +8,7 @@ import numpy as np
 
 from paddle_uas.benchmark import plain
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.timing import Row, command, per_call, program
+from paddle_uas.benchmark.timing import Row, Run, command, per_call, program
 from paddle_uas.utils.cores import usable_cores
 
 _BATCH = 16
@@ -51,16 +51,22 @@ def load_batches(workers: str, *options: str) -> float:
     return per_call(lambda _: next(stream), 100, batches.per_epoch) / _BATCH
 
 
+def timed_training(bench: Bench, config: str, steps: int, *words: object) -> Run:
+    """`train`, which reports the seconds a sample over `steps` steps, after as many to warm up."""
+    folder = bench.fresh()
+    flags = ["--iters", 2 * steps, "--log_iters", steps, "--device", "cpu", "--save_dir", folder]
+    run = command("train", "-c", config, *flags, *words)
+    rate = json.loads((folder / "history.jsonl").read_text().splitlines()[1])["train/samples_per_second"]
+    return run._replace(reported=1 / rate)
+
+
 def rows(bench: Bench) -> Iterator[Row]:
-    each, steps = program(plain_train, bench.sky, bench.scaled(4)).reported, 2 * bench.scaled(6)
+    each = program(plain_train, bench.sky, bench.scaled(4)).reported
     for ranks in range(1, min(usable_cores(), 2) + 1):
-        folder = bench.fresh()
-        flags = ["--iters", steps, "--log_iters", steps // 2, "--nproc", ranks, "--device", "cpu", "--save_dir", folder]
-        options = [*bench.sky_options, "train_dataset.folds=500"]
-        run = command("train", "-c", "ucloudnet_swinyseg", *flags, "--opts", *options)
-        rate = json.loads((folder / "history.jsonl").read_text().splitlines()[1])["train/samples_per_second"]
+        words = "--nproc", ranks, "--opts", *bench.sky_options, "train_dataset.folds=500"
+        run = timed_training(bench, "ucloudnet_swinyseg", bench.scaled(6), *words)
         work = f"`train --nproc {ranks}`, UCloudNet k=4, each image of 304²"
-        yield Row(work, "plain eager process", 1 / rate, each, run.megabytes)
+        yield Row(work, "plain eager process", run.reported, each, run.megabytes)
     for workers in (0, 2):
         run = program(load_batches, workers, *bench.sky_options)
         work = f"The loader alone, {workers} workers, each image"
