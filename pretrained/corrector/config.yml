@@ -12,25 +12,28 @@ model:
   light:
     type: LightNet
     block: 4
+    umbra: true
     backbone:
       type: PyramidEncoder
-      widths: [40, 56, 80, 96]
-      blocks: [1, 1, 1, 1]
+      widths: [40, 56, 80]
+      blocks: [1, 1, 2]
       norm: false
     head: {type: PyramidDecoder, norm: false}
   glint:
     type: GlintNet
     block: 2
     sharp: true
+    inpaints: true
     backbone:
       type: PyramidEncoder
-      widths: [40, 48, 64]
-      blocks: [1, 1, 1]
+      widths: [48, 64, 80]
+      blocks: [1, 1, 0]
       norm: false
     head: {type: PyramidDecoder, norm: false}
   water:
     type: WaterNet
     block: 2
+    gated: true
     backbone:
       type: PyramidEncoder
       widths: [24, 32, 40]
@@ -51,13 +54,15 @@ train_dataset:
   dataset_root: data/uas/corrector
   folds: 10
   held_out: 30
-  land_weights: {towns: 30, farms: 24, park: 10, park_multispectral: 6, fields: 10,
-    plots: 14, satellite: 2}
+  land_weights: {towns: 22, farms: 20, woods: 14, park: 10, park_multispectral: 6,
+    fields: 10, plots: 16, satellite: 2}
 stages:
 - task_settings:
     trains: [light]
-  iters: 14000
-  save_interval: 3500
+  iters: 17000
+  input_size: 128
+  batch_size: 6
+  save_interval: 4250
   loss:
     types:
     - {type: PixelHuberLoss, delta: 0.08}
@@ -65,17 +70,17 @@ stages:
     coef: [10.0, 1.5]
 - task_settings:
     trains: [water]
-  iters: 3000
+  iters: 4500
   batch_size: 8
-  save_interval: 3000
+  save_interval: 4500
   loss:
     types:
     - {type: PixelHuberLoss, delta: 0.1}
     coef: [10.0]
 - task_settings:
     trains: [glint]
-  iters: 12500
-  save_interval: 2500
+  iters: 16000
+  save_interval: 8000
   loss:
     types:
     - {type: PixelHuberLoss, delta: 0.15}

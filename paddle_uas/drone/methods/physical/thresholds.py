@@ -22,7 +22,7 @@ class Thresholds:
     shade_sure: float = 0.95
     shade_share: float = 0.1
     water: float = 0.5
-    glint: float = 0.5
+    glint: float = 0.65
     glint_contrast: float = 1.6
     glint_energy: float = 3.0
 
