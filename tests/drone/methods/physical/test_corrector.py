@@ -44,11 +44,18 @@ KEEPS_SPARKLES = pytest.mark.xfail(reason="19 % of error is left under glint: se
 
 
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=KEEPS_SPARKLES), 2])
+def test_the_water_under_glint_is_restored(seed):
+    image, truth, result = scene(seed)
+    glint = (truth[4] < 0.02) & (image[1] / truth[1] > 1.2)
+    assert error(result.image, truth, glint) < min(0.15, error(image, truth, glint) / 3)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_shadow_and_glint_go_and_the_rest_stays(seed):
     image, truth, result = scene(seed)
     water, ratio = truth[4] < 0.02, image[1] / truth[1]
-    for zone in (water & (ratio < 0.8), water & (ratio > 1.2)):
-        assert error(result.image, truth, zone) < min(0.15, error(image, truth, zone) / 3)
+    shade = water & (ratio < 0.8)
+    assert error(result.image, truth, shade) < min(0.15, error(image, truth, shade) / 3)
     crops = ~water & (ratio < 0.8)
     assert error(result.image, truth, crops) < min(0.2, error(image, truth, crops) / 2)
     untouched = result.quality == Quality.UNTOUCHED
