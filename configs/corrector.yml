@@ -46,7 +46,7 @@ stages:
     iters: 17000
     input_size: 128
     batch_size: 6
-    save_interval: 4250
+    save_interval: 1700
     loss:
       types: [{type: PixelHuberLoss, delta: 0.08}, {type: PixelLogitLoss}]
       coef: [10.0, 1.5]
@@ -59,7 +59,7 @@ stages:
       coef: [10.0]
   - task_settings: {trains: [glint]}
     iters: 16000
-    save_interval: 8000
+    save_interval: 4000
     loss:
       types: [{type: PixelHuberLoss, delta: 0.15}, {type: PixelLogitLoss}]
       coef: [10.0, 1.0]

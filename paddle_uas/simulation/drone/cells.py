@@ -132,7 +132,7 @@ class CellScenes:
             glint = self.glint(rng, 1 / float(exposure[GREEN, 0, 0]) if sensor.photo else None) * (wet * (1 - shade))
             calm &= blur(glint[FLOOR][RED] / (water[FLOOR][RED] + NOISE_FLOOR), 0.7) < 0.035
             scene += glint
-        scene *= twice(exposure)
+        scene *= twice(exposure) * sensor.falloff(rng, side)
         if sensor.photo:
             np.minimum(scene, 1, out=scene)
         elif water is not None:

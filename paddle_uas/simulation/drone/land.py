@@ -11,6 +11,7 @@ import numpy as np
 from paddle_uas.drone.io.bands import BANDS, BLUE, GREEN, NIR, RED
 from paddle_uas.simulation.drone.shadows import BLUENESS
 from paddle_uas.simulation.drone.shapes import parcel, ragged, window
+from paddle_uas.simulation.drone.spectra import any_land_colour
 from paddle_uas.simulation.drone.textures import Texture
 from paddle_uas.simulation.drone.water import column
 from paddle_uas.simulation.noise import fractal, log_uniform, patches, weighted_index
@@ -29,6 +30,15 @@ def _unevenness(rng: np.random.Generator, side: int) -> np.ndarray:
     if rng.random() < 0.4:
         field = np.tanh(2 * field + rng.normal())
     return window(rng, field[None], side)[0] * log_uniform(rng, 0.03, 0.16)
+
+
+def _merged(rng: np.random.Generator, scene: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`scene` with a parcel of `other` that fades into it, more or less in tufts."""
+    side = scene.shape[-1]
+    share = parcel(rng, side, side * log_uniform(rng, 0.02, 0.2))
+    tufts = fractal(rng, (side, side), log_uniform(rng, 4, 30), 4, 0.8) * log_uniform(rng, 0.1, 0.8)
+    share = np.clip(share + tufts * share * (1 - share), 0, 1)
+    return scene + np.log1p(share * np.expm1(other - scene))
 
 
 class Lands:
@@ -89,10 +99,23 @@ class Lands:
         colour = np.log(log_uniform(rng, 0.07, 0.45)) + rng.uniform(0, 1.4) * _SAND + rng.normal(0, 0.06, len(BANDS))
         return scene + (column(colour) + column(rng.normal(1, 0.15, len(BANDS))) * streaks)
 
+    def _worn(self, rng: np.random.Generator, side: int, in_cells: bool) -> np.ndarray:
+        """Growth that thins out to bare earth, as beside a track. It darkens as softly as shade does, but greener."""
+        grass = self.cover(rng, side, in_cells)
+        earth = self.cover(rng, side, in_cells) if rng.random() < 0.6 else grass.copy()
+        for scene, growth in (grass, rng.uniform(0.75, 1)), (earth, 0):
+            scene -= scene[0].mean((1, 2), keepdims=True)
+            scene *= log_uniform(rng, 0.35, 1)
+            scene += column(np.log(any_land_colour(rng, growth, darkest=0.13)))
+        grass -= rng.uniform(0, 0.5)
+        return _merged(rng, *((grass, earth) if rng.random() < 0.5 else (earth, grass)))
+
     def __call__(self, rng: np.random.Generator, side: int, in_cells: bool) -> np.ndarray:
-        scene = self.cover(rng, side, in_cells)
-        for _ in range(rng.choice([0, 1, 2], p=[0.55, 0.33, 0.12])):
-            scene += parcel(rng, side) * (self.cover(rng, side, in_cells) - scene)
+        worn = rng.random() < 0.12
+        scene = self._worn(rng, side, in_cells) if worn else self.cover(rng, side, in_cells)
+        for _ in range(rng.choice([0, 1, 2], p=[0.75, 0.25, 0] if worn else [0.52, 0.36, 0.12])):
+            other = self.cover(rng, side, in_cells)
+            scene = _merged(rng, scene, other) if rng.random() < 0.2 else scene + parcel(rng, side) * (other - scene)
         if rng.random() < 0.15:  # the shadows of trees and buildings are as deep and as blue as a cloud's, but sharp
             cast = ragged(rng, side, side * log_uniform(rng, 0.08, 0.5), rng.uniform(0.04, 0.3))
             scene -= column(rng.uniform(0.8, 2.2) - rng.uniform(0.5, 2.2) * BLUENESS) * cast

@@ -10,12 +10,12 @@ from paddle_uas.simulation.drone.spectra import any_land_colour
 from paddle_uas.simulation.drone.water import column, misalign
 from paddle_uas.simulation.noise import fractal, log_uniform
 
-_KINDS = {"boat": 0.24, "pier": 0.07, "buoys": 0.17, "floats": 0.24, "rope": 0.15, "net": 0.07, "weed": 0.06}
-_SUBPIXELS = 4  # bits of the coordinates that OpenCV draws with
+_KINDS = {"boat": 0.22, "pier": 0.06, "buoys": 0.15, "floats": 0.3, "rope": 0.15, "net": 0.07, "weed": 0.05}
+_SAMPLES = 4  # drawn along each side of a pixel
 
 
 def _paint(rng: np.random.Generator, white: bool = True) -> np.ndarray:
-    """White or grey, natural, or a dye, which reflects from some band upwards or around one band."""
+    """White or grey, natural, or a dye, which reflects from some band upwards or around one band, and may have faded."""
     kind, noise = rng.uniform(0 if white else 0.35, 1), np.exp(rng.normal(0, 0.07, len(BANDS)))
     if kind < 0.35:
         return log_uniform(rng, 0.08, 0.85) * noise
@@ -25,30 +25,35 @@ def _paint(rng: np.random.Generator, white: bool = True) -> np.ndarray:
     dye = 1 / (1 + np.exp(3 * (edge - bands)))
     if kind > 0.9:
         dye = np.exp(-((bands - edge / 3) ** 2)) + 0.6 * (bands == 4)
+    dye += (1 - dye) * rng.uniform(0, 0.5) * rng.integers(2) * white
     return (log_uniform(rng, 0.025, 0.1) + log_uniform(rng, 0.08, 0.65) * dye) * noise
 
 
 class _Canvas:
-    """Draws in pixels along and aside of a random heading, from a random place."""
+    """Draws in pixels along and aside of a random heading, from a random place. Things may be finer than a pixel."""
 
     def __init__(self, rng: np.random.Generator, side: int) -> None:
-        self.cover, angle = np.zeros((side, side), np.uint8), rng.uniform(0, 2 * np.pi)
+        self._fine, angle = np.zeros((_SAMPLES * side,) * 2, np.uint8), rng.uniform(0, 2 * np.pi)
         self._origin = rng.uniform(0.05, 0.95, 2) * side
         self._axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-        self._style = {"lineType": cv2.LINE_AA if rng.random() < 0.6 else cv2.LINE_8, "shift": _SUBPIXELS}
 
     def _placed(self, points: np.ndarray) -> np.ndarray:
-        return np.rint((self._origin + points @ self._axes) * 2**_SUBPIXELS).astype(np.int32)
+        return np.rint((self._origin + points @ self._axes) * _SAMPLES).astype(np.int32)
 
     def polygon(self, points: np.ndarray, level: int = 255) -> None:
-        cv2.fillPoly(self.cover, [self._placed(points)], level, **self._style)
+        cv2.fillPoly(self._fine, [self._placed(points)], level)
 
-    def line(self, points: np.ndarray, width: int, level: int = 255) -> None:
-        cv2.polylines(self.cover, [self._placed(points)], False, level, width, **self._style)
+    def line(self, points: np.ndarray, width: float) -> None:
+        samples = max(round(width * _SAMPLES), 1)
+        cv2.polylines(self._fine, [self._placed(points)], False, min(255 * width * _SAMPLES / samples, 255), samples)
 
     def discs(self, points: np.ndarray, radii: np.ndarray) -> None:
         for centre, radius in zip(self._placed(points).tolist(), radii, strict=True):
-            cv2.circle(self.cover, centre, int(radius * 2**_SUBPIXELS), 255, -1, **self._style)
+            cv2.circle(self._fine, centre, round(radius * _SAMPLES), 255, -1)
+
+    def cover(self) -> np.ndarray:
+        """Each pixel's share that is drawn on, 0 to 1."""
+        return cv2.resize(self._fine, None, fx=1 / _SAMPLES, fy=1 / _SAMPLES, interpolation=cv2.INTER_AREA) / 255
 
 
 def _curve(rng: np.random.Generator, side: int, step: float) -> np.ndarray:
@@ -71,29 +76,29 @@ def _outline(rng: np.random.Generator, side: int, kind: str, zoom: float) -> np.
     elif kind == "buoys":
         count = rng.integers(1, 5)
         places = np.column_stack([np.arange(count) * rng.uniform(20, 70), rng.normal(0, 8, count)])
-        canvas.discs(places * zoom, zoom * log_uniform(rng, 1.5, 7) * rng.uniform(0.85, 1.15, count))
+        canvas.discs(places * zoom, zoom * log_uniform(rng, 1, 7) * rng.uniform(0.85, 1.15, count))
     elif kind == "floats":
-        radius = max(zoom * log_uniform(rng, 1, 3.2), 0.8)
-        points = _curve(rng, side, radius * rng.uniform(2.5, 8))
-        canvas.line(points, 1, int(rng.uniform(0, 110)))
+        radius = max(zoom * log_uniform(rng, 0.45, 3.4), 0.4)
+        points = _curve(rng, side, np.clip(radius * log_uniform(rng, 2.5, 16), 3, 24 * zoom))
+        if rng.random() < 0.75:
+            aside = np.array([0, rng.normal(0, radius) * rng.integers(2)])
+            canvas.line(points + aside, radius * log_uniform(rng, 0.05, 0.6))
         points = points[rng.random(len(points)) < 0.95]
-        canvas.discs(points + rng.normal(0, 0.3 * radius, points.shape), radius * rng.uniform(0.8, 1.2, len(points)))
+        canvas.discs(points + rng.normal(0, 0.3 * radius, points.shape), radius * rng.uniform(0.7, 1.3, len(points)))
     elif kind == "rope":
-        canvas.line(
-            _curve(rng, side, side / 8), int(rng.integers(1, 3 + int(zoom))), int(min(rng.uniform(80, 400), 255))
-        )
+        canvas.line(_curve(rng, side, side / 12), zoom * log_uniform(rng, 0.15, 4))
     elif kind == "net":
-        mesh, count = zoom * rng.uniform(8, 40), int(rng.integers(1, 4))
+        mesh, count, twine = zoom * rng.uniform(8, 40), int(rng.integers(1, 4)), zoom * log_uniform(rng, 0.15, 1.5)
         corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * count * mesh * rng.uniform(0.6, 1, (4, 2))
-        canvas.polygon(corners, int(rng.uniform(10, 70)))
-        canvas.line(corners[[0, 1, 2, 3, 0]], int(rng.integers(1, 4)))
+        canvas.polygon(corners, int(log_uniform(rng, 5, 70)))
+        canvas.line(corners[[0, 1, 2, 3, 0]], twine * rng.uniform(1, 3))
         for step in mesh * np.arange(1 - count, count) if rng.random() < 0.5 else ():
             bar = np.array([[step, -count * mesh], [step, count * mesh]])
-            canvas.line(bar, 1)
-            canvas.line(bar[:, ::-1], 1)
+            canvas.line(bar, twine)
+            canvas.line(bar[:, ::-1], twine)
     else:
         return ragged(rng, side, zoom * log_uniform(rng, 10, 50), log_uniform(rng, 0.01, 0.2), 0.3)
-    return blur(canvas.cover, rng.uniform(0.5, 1.1) * max(zoom, 1) ** 0.6) / 255
+    return blur(canvas.cover(), rng.uniform(0.35, 1) * max(zoom, 1) ** 0.8)
 
 
 def _deck(rng: np.random.Generator, cover: np.ndarray, paint: np.ndarray) -> np.ndarray:
@@ -105,10 +110,20 @@ def _deck(rng: np.random.Generator, cover: np.ndarray, paint: np.ndarray) -> np.
     return paint
 
 
+def _with_halo(rng: np.random.Generator, cover: np.ndarray, zoom: float) -> np.ndarray:
+    """A lens spreads some of a thing's light round it, as it does a sparkle's, and a part of it may hang under water."""
+    halo = blur(cover, log_uniform(rng, 1.2, 4) * max(zoom, 1) ** 0.6)
+    halo *= np.exp(rng.uniform(0, 0.4) * fractal(rng, cover.shape, 6 * zoom, 2))
+    return np.minimum(cover + log_uniform(rng, 0.1, 0.9) * halo * (1 - cover), 1)
+
+
 def add_objects(
     rng: np.random.Generator, image: np.ndarray, count: int, among_glint: bool, zoom: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image with objects on it, their cover of each pixel, and how much sun each pixel's water still gets."""
+    """The image with objects on it, their cover of each pixel, and how much sun each pixel's water still gets.
+
+    An object that fills no pixel counts as covering the one that it fills most.
+    """
     side = image.shape[1]
     covered, sunlit = np.zeros((side, side), np.float32), np.ones((side, side), np.float32)
     for kind in rng.choice(list(_KINDS), count, p=list(_KINDS.values())):
@@ -121,8 +136,9 @@ def add_objects(
             image, sunlit = image * (1 - rng.uniform(0.3, 0.7) * shadow), sunlit * (1 - shadow)
             paint = _deck(rng, cover, paint)
         elif kind in ("floats", "rope", "weed"):  # wet, fouled and half under water
-            paint = paint * np.exp(rng.uniform(0, 0.35) * fractal(rng, cover.shape, 8 * zoom, 2))
-        layers = misalign(rng, np.stack([cover] * len(BANDS)), 0.9) if rng.random() < 0.4 else cover
+            paint = paint * np.exp(rng.uniform(0, 0.45) * fractal(rng, cover.shape, zoom * log_uniform(rng, 3, 16), 2))
+        seen = _with_halo(rng, cover, zoom) if rng.random() < 0.7 else cover
+        layers = misalign(rng, np.stack([seen] * len(BANDS)), 0.9) if rng.random() < 0.4 else seen
         image = image + layers * (paint - image)
-        covered = np.maximum(covered, cover)
+        covered = np.maximum(covered, cover / max(float(cover.max()), 0.1))
     return image, covered, sunlit * (1 - covered)

@@ -59,6 +59,13 @@ class Sensor:
         balance = (usual / usual[GREEN]) ** rng.uniform(-0.4, 0.5) * np.exp(rng.normal(0, 0.08, len(BANDS)))
         return column(balance * log_uniform(rng, 0.06, 0.5) / usual[GREEN])
 
+    def falloff(self, rng: np.random.Generator, side: int) -> np.ndarray:
+        """`side` x `side`: how a single frame dims away from its middle or from the hot spot opposite the sun."""
+        if rng.random() > (0.35 if self.photo else 0.12):
+            return np.ones((side, side), np.float32)
+        y, x = (np.linspace(-1, 1, side) - rng.normal(0, 0.35) for _ in range(2))
+        return ((1 + log_uniform(rng, 0.03, 0.2) * (y[:, None] ** 2 + x**2)) ** -2).astype(np.float32)  # cos⁴
+
     def offset(self, rng: np.random.Generator, water: np.ndarray) -> np.ndarray:
         """Bands x 1 x 1: too much sky taken off `water` (reflectance), which can leave its NIR at or under zero."""
         if self.photo or rng.random() > 0.25:

@@ -37,17 +37,17 @@ def ragged(rng: np.random.Generator, side: int, size: float, cover: float, softn
     return patches(fractal(rng, (side, side), size, 6, rng.uniform(0.55, 0.75)), cover, softness)
 
 
-def parcel(rng: np.random.Generator, side: int) -> np.ndarray:
-    """0 to 1: a wood, a road, a field or its corner."""
+def parcel(rng: np.random.Generator, side: int, edge: float = 1) -> np.ndarray:
+    """0 to 1: a wood, a road, a field or its corner. It fades into its surroundings over about `edge` pixels."""
     kind, line = rng.random(), across(rng, side)
     if kind < 0.25:
-        return ragged(rng, side, side * rng.uniform(0.2, 0.8), rng.uniform(0.1, 0.5))
+        return ragged(rng, side, side * rng.uniform(0.2, 0.8), rng.uniform(0.1, 0.5), 0.12 * edge**0.8)
     if rng.random() < 0.5:
         line += fractal(rng, line.shape, side * rng.uniform(0.1, 1), 5, 0.55) * rng.uniform(0, 0.06) * side
     inside = side * log_uniform(rng, 0.02, 0.3) - np.abs(line) if kind < 0.6 else line
     if rng.random() < 0.3:
         inside = np.minimum(inside, across(rng, side))
-    return np.clip(inside / rng.uniform(0.7, 2) + 0.5, 0, 1)
+    return np.clip(inside / (edge * rng.uniform(0.7, 2)) + 0.5, 0, 1)
 
 
 def shoreline(rng: np.random.Generator, side: int) -> np.ndarray:

@@ -17,10 +17,10 @@ _WATER_BACKSCATTER = 0.00144 * (_NANOMETRES / 500) ** -4.32  # 1/m, Morel (1974)
 _ALGAE_ABSORPTION = np.array([0.045, 0.009, 0.028, 0.002, 0])  # 1/m at 1 mg of chlorophyll-a a cubic metre, roughly
 
 
-def any_land_colour(rng: np.random.Generator) -> np.ndarray:
-    """Soil from black to white and from grey to red, under any amount of green."""
-    soil = log_uniform(rng, 0.04, 0.42) * np.exp(rng.uniform(0, 1.1) * np.array([-0.75, -0.35, 0, 0.15, 0.35]))
-    growth = np.clip(rng.uniform(-0.4, 1.2), 0, 1)
+def any_land_colour(rng: np.random.Generator, growth: float | None = None, darkest: float = 0.04) -> np.ndarray:
+    """Soil from grey to red, whose red is `darkest` or more, under a share `growth` of green: by default, any."""
+    soil = log_uniform(rng, darkest, 0.42) * np.exp(rng.uniform(0, 1.1) * np.array([-0.75, -0.35, 0, 0.15, 0.35]))
+    growth = np.clip(rng.uniform(-0.4, 1.2), 0, 1) if growth is None else growth
     return (soil * (1 - growth) + _LEAF * log_uniform(rng, 0.5, 1.4) * growth) * np.exp(rng.normal(0, 0.07, len(BANDS)))
 
 

@@ -30,7 +30,7 @@ _NEIGHBOURHOOD, _HARMLESS = 25, 0.08  # a width in pixels, and a root mean squar
 class WaterScene:
     """Linear values in the sensor's own bands. `truth` is `image` without glint; `bare` lacks the objects too,
     and `water` the land as well. `wet` and `covered` (by objects) are each pixel's share, 0 to 1.
-    The water is `patchy` if a bed or a shore shows.
+    The water is `patchy` if a bed or a shore shows. `noise` is the sensor's in each band, and is in the first two.
     """
 
     image: np.ndarray
@@ -40,6 +40,7 @@ class WaterScene:
     wet: np.ndarray
     covered: np.ndarray
     patchy: bool
+    noise: np.ndarray
 
 
 class TileScenes:
@@ -116,10 +117,16 @@ class TileScenes:
             if objects and not sensor.photo and glint.mean() > 0.05:  # a white deck saturates as the glint does
                 ceiling = column(np.maximum(glint[:, ::4, ::4].max((1, 2)), 0.15))
                 truth, image = (np.where(covered > 0.5, np.minimum(x, ceiling), x) for x in (truth, image))
+        noise = water[:, ::8, ::8].mean((1, 2)).min() * rng.uniform(0, 0.12) * (rng.random() < 0.6)
+        noise = column(noise * np.exp(rng.normal(0, 0.2, len(BANDS))))
+        source = round(side / np.clip(zoom * rng.uniform(0.7, 1.3), 1, 2.5))  # a mosaic's pixels may be finer
+        grain = noise * resize(rng.standard_normal((len(BANDS), source, source), np.float32), (side, side))
+        image, truth = image + grain, truth + grain
         offset = sensor.offset(rng, water * exposure)
         layers = [(x * exposure + offset)[sensor.indices] for x in (image, truth, bare, water)]
         image, truth, bare, water = (np.minimum(x, 1) for x in layers) if sensor.photo else layers
-        return WaterScene(image, truth, bare, water, wet, covered, shallow or land is not None)
+        noise = (noise * exposure)[sensor.indices]
+        return WaterScene(image, truth, bare, water, wet, covered, shallow or land is not None, noise)
 
     def _expected(self, rng: np.random.Generator, colour: np.ndarray, hidden: np.ndarray, patchy: bool) -> np.ndarray:
         """The overview's idea of the water's log `colour`: vaguer where glint has `hidden` it, and at times far off."""
@@ -145,8 +152,9 @@ class TileScenes:
         return resize(np.clip((cells[None] - rng.uniform(0.2, 0.9)) * rng.uniform(1.5, 4) + 0.5, 0, 1), wet.shape)[0]
 
     def __call__(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        sensor, has_glint = Sensor.draw(rng, self.optional, rgb_weight=0.55), rng.random() < 0.76
-        objects = int(rng.integers(1, 4)) if rng.random() < (0.22 if has_glint else 0.85) else 0
+        sensor, has_glint = Sensor.draw(rng, self.optional, rgb_weight=0.55), rng.random() < 0.7
+        chance, most = (0.22, 3) if has_glint else (0.85, 5)
+        objects = int(rng.integers(most)) + 1 if rng.random() < chance else 0
         scene, to_model = self.scene(rng, sensor, has_glint, objects), sensor.bands.to_model
         valid = data_area(rng, self.side, 0.04)
         offset = dark_offset(scene.water[:, ::2, ::2], valid[::2, ::2])
@@ -154,6 +162,7 @@ class TileScenes:
         log_image, truth, bare, colour = log(image), *(log(x + offset) for x in (scene.truth, scene.bare, scene.water))
         harm = np.sqrt(np.square(log_image - truth).mean(0))
         expected = self._expected(rng, colour, harm > 0.2, scene.patchy or sensor.photo)
+        expected -= np.log1p(rng.uniform(0.3, 1.3) * scene.noise * np.exp(-expected))  # noise lowers a cell's floor
 
         # A lone, faint speck is as likely foam or a leaf as glint, and does no harm, so it is to stay.
         energy = cv2.blur(np.square(np.expm1(np.minimum(harm, 3))), (_NEIGHBOURHOOD, _NEIGHBOURHOOD))
