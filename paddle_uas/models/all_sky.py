@@ -34,13 +34,14 @@ def _colours(red: Tensor, green: Tensor, blue: Tensor, exposure: Tensor) -> tupl
 
 
 @paddle.jit.not_to_static
-def _enlarged(x: Tensor, other: Tensor) -> Tensor:
-    """`x` at the size of `other`: bilinear, as two matrix products, which ONNX Runtime does faster than a resize."""
-    rows, columns = (
-        cv2.resize(np.eye(old, dtype=np.float32), (old, new))
-        for old, new in zip(x.shape[2:], other.shape[2:], strict=True)
-    )
-    return paddle.matmul(paddle.assign(rows), paddle.matmul(x, paddle.assign(np.ascontiguousarray(columns.T))))
+def _resized(x: Tensor, side: int) -> Tensor:
+    """The square `x`, enlarged bilinearly or shrunk by area. ONNX Runtime does matrix products faster than a resize."""
+    old = x.shape[2]
+    if old == side:
+        return x
+    method = cv2.INTER_LINEAR if side > old else cv2.INTER_AREA
+    weights = cv2.resize(np.eye(old, dtype=np.float32), (old, side), interpolation=method)
+    return paddle.matmul(paddle.assign(weights), paddle.matmul(x, paddle.assign(np.ascontiguousarray(weights.T))))
 
 
 @paddle.jit.not_to_static
@@ -73,9 +74,8 @@ class AllSkyNet(nn.Layer):
         self.head = PyramidDecoder(widths, _COEFFICIENTS * self.logits, context=True)
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        factor = image.shape[2] // self.context_size
-        context = F.avg_pool2d(image, factor) if factor > 1 else image
-        red, green, blue, stars = paddle.chunk(context, 4, 1)
+        side = self.context_size
+        red, green, blue, stars = paddle.chunk(_resized(image, side), 4, 1)
         total = red + green + blue
         coarse_total = F.avg_pool2d(total, 4)
         lit = (coarse_total > _BLACK).astype(image.dtype)
@@ -89,10 +89,10 @@ class AllSkyNet(nn.Layer):
         departures = coarse - spread(mean, coarse)
         unit = paddle.reciprocal(paddle.sqrt(_lit_mean(departures * departures, lit)) + 0.03)
         # Faint texture tells cloud from a clear sky that has no colour to show it, and sharp texture the ground.
-        relief = brightness - _enlarged(coarse[:, 1:], brightness)
+        relief = brightness - _resized(coarse[:, 1:], side)
         texture = relief * paddle.reciprocal(paddle.abs(relief) + 0.03)
         # A cloud stands out from the sky round it, where haze and vignetting change slowly with the radius.
-        swell = colours - _enlarged(F.avg_pool2d(coarse, 3, 1, 1), colours)
+        swell = colours - _resized(F.avg_pool2d(coarse, 3, 1, 1), side)
         has_colour = paddle.clip(20 * (paddle.abs(blueness) + paddle.abs(greenness)), max=1)
         features = [
             paddle.clip(blueness - 0.7, -3, 3),
@@ -108,7 +108,7 @@ class AllSkyNet(nn.Layer):
         ]
         coefficients = self.head(self.backbone(paddle.concat(features, 1)))
 
-        if factor > 1:
+        if image.shape[2] != side:
             red, green, blue, _ = paddle.chunk(image, 4, 1)
             blueness, _, brightness = _colours(red, green, blue, exposure)
         logits = []
@@ -118,6 +118,6 @@ class AllSkyNet(nn.Layer):
             relative = relative * spread(0.5 * unit, relative)
             offset = offset - (relative * spread(mean, relative)).sum(1, keepdim=True)
             a, b = paddle.chunk(slopes + relative, 2, 1)
-            offset, a, b = (_enlarged(3 * part, image) for part in (offset, a, b))
+            offset, a, b = (_resized(3 * part, image.shape[2]) for part in (offset, a, b))
             logits.append(offset + a * blueness + b * brightness)
         return [paddle.concat(logits, 1)]

@@ -16,7 +16,7 @@ from paddle_uas.sky.camera.view import STARS, View, resize
 
 THRESHOLD = 128
 RED_OVER_BLUE = 0.77
-_BLACK, _WHITE = 6, 250  # a sky this dark or this bright all over shows nothing
+_BLACK, _WHITE = 12, 250  # a sky this dark all over shows mostly noise and rounding, and one this bright nothing
 _CERTAINTY = np.maximum(np.arange(256), 255 - np.arange(256)).astype(np.uint8)
 _CLOUD_TINT, _CLOUD_EDGE, _NOT_SKY_TINT = (64, 24, 0), (255, 96, 0), (70, 0, 90)
 

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import paddle
 import pytest
@@ -5,7 +6,12 @@ from paddle.nn import functional as F
 
 from paddle_uas.engine.build import build_network
 from paddle_uas.engine.config import load_config
+from paddle_uas.engine.weights import load_weights
 from paddle_uas.models import layers
+from paddle_uas.runtime.manifest import SKY_BANDS
+from paddle_uas.runtime.zoo import shipped_folder
+from paddle_uas.simulation.generated import sky_image
+from paddle_uas.sky.camera.view import to_tensor
 
 
 def parameters(network):
@@ -52,6 +58,22 @@ def test_auxiliary_heads_sit_at_half_and_quarter_size_and_only_in_training():
 
 def test_skynet_has_under_a_million_parameters():
     assert parameters(build_network(load_config("paper/skynet_published"))) < 1_000_000
+
+
+@pytest.mark.parametrize("side", [96, 192, 208, 256])
+def test_the_default_sky_network_judges_alike_at_any_size(side):
+    network = build_network(load_config("skynet"))
+    load_weights(network, shipped_folder("skynet") / "model.pdparams")
+    network.eval()
+    picture = sky_image(np.random.default_rng(1), 64)[0]
+
+    def logits(size):
+        image = to_tensor(cv2.resize(picture, (size, size)), np.zeros((size, size), np.uint8), SKY_BANDS, [255] * 4)
+        return cv2.resize(
+            network(paddle.to_tensor(image[None]))[0].numpy()[0, 0], (32, 32), interpolation=cv2.INTER_AREA
+        )
+
+    assert np.abs(logits(side) - logits(128)).mean() < 0.08 * np.abs(logits(128)).mean()
 
 
 def test_unet_parameter_count_by_hand():

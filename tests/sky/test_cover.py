@@ -32,11 +32,27 @@ def test_the_circle_is_found_even_when_cut_or_captioned(circle, brightness):
     assert find_circle(image) == pytest.approx(circle, abs=5)
 
 
-def test_dark_photos_are_not_fisheyes():
+@pytest.mark.parametrize("level", [3, 6, 12])
+def test_the_circle_is_found_round_a_sky_of_a_few_grey_levels(level):
+    circle = Circle(420, 300, 270)
+    distance = circle.distance((600, 800))[..., None]
+    image = np.random.default_rng(0).normal(2, 1, (600, 800, 3)) + level * (1 - 0.3 * distance**2) * (distance < 1)
+    assert find_circle(np.rint(image).clip(0).astype(np.uint8)) == pytest.approx(circle, abs=5)
+
+
+def test_a_frame_of_a_few_grey_levels_gets_no_cover():
+    dim, darker = (segment(fisheye(Circle(400, 300, 290), brightness=share)) for share in (0.15, 0.025))
+    assert dim.cloud_fraction is not None
+    assert darker.cloud_fraction is None
+    assert "black" in darker.note
+
+
+@pytest.mark.parametrize("gain", [1, 0.1])
+def test_dark_photos_are_not_fisheyes(gain):
     distance = Circle(200, 150, 150).distance((300, 400))[..., None]
     halo, vignetted = 200 * np.exp(-4 * distance**2), 90 * np.clip(1 - 0.45 * distance**2, 0, 1)
     for image in (halo, vignetted, 0 * distance + 9):
-        assert find_circle(np.repeat(image, 3, 2).astype(np.uint8)) is None
+        assert find_circle(np.repeat(gain * image, 3, 2).astype(np.uint8)) is None
 
 
 def test_real_frames(real_data):

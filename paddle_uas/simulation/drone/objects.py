@@ -15,7 +15,7 @@ _SAMPLES = 4  # drawn along each side of a pixel
 
 
 def _paint(rng: np.random.Generator, white: bool = True) -> np.ndarray:
-    """White or grey, natural, or a dye, which reflects from some band upwards or around one band, and may have faded."""
+    """White or grey, natural, or a dye, perhaps faded, which reflects from some band upwards or around one band."""
     kind, noise = rng.uniform(0 if white else 0.35, 1), np.exp(rng.normal(0, 0.07, len(BANDS)))
     if kind < 0.35:
         return log_uniform(rng, 0.08, 0.85) * noise
@@ -111,7 +111,7 @@ def _deck(rng: np.random.Generator, cover: np.ndarray, paint: np.ndarray) -> np.
 
 
 def _with_halo(rng: np.random.Generator, cover: np.ndarray, zoom: float) -> np.ndarray:
-    """A lens spreads some of a thing's light round it, as it does a sparkle's, and a part of it may hang under water."""
+    """A lens spreads some of a thing's light round it, as it does a sparkle's, and some of it may hang under water."""
     halo = blur(cover, log_uniform(rng, 1.2, 4) * max(zoom, 1) ** 0.6)
     halo *= np.exp(rng.uniform(0, 0.4) * fractal(rng, cover.shape, 6 * zoom, 2))
     return np.minimum(cover + log_uniform(rng, 0.1, 0.9) * halo * (1 - cover), 1)

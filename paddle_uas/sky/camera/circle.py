@@ -8,6 +8,7 @@ import numpy as np
 _RAYS = 96
 _SIDE = 200  # the search runs on a copy with this short side
 _MAX_BORDER = 48  # the brightest grey level that counts as an unlit corner
+_DIM = 24  # grey levels over the corners: a fainter sky is amplified to this
 
 
 class Circle(NamedTuple):
@@ -93,6 +94,10 @@ def find_circle(pixels: np.ndarray) -> Circle | None:
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
     grey = cv2.medianBlur(cv2.max(cv2.max(small[..., 0], small[..., 1]), small[..., 2]), 3)
     contrast = float(np.median(grey[_SIDE // 4 : -_SIDE // 4, _SIDE // 4 : -_SIDE // 4])) - border
+    if 1 < contrast < _DIM:  # averaging finds the steps between the grey levels
+        grey = cv2.resize(pixels.astype(np.float32), grey.shape[::-1], interpolation=cv2.INTER_AREA).mean(2)
+        grey = cv2.medianBlur(grey, 5) * np.float32(_DIM / contrast)
+        border, contrast = _border_level(grey), _DIM
     for share in (0.12, 0.25, 0.4):
         if circle := _circle_at(grey, border, border + max(3, share * contrast)):
             return circle.scaled(1 / scale)
