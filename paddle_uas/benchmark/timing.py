@@ -1,6 +1,7 @@
 """Runs a command or a function in a process of its own, and makes a row of the table from it."""
 
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from paddle_uas.errors import UserError
 
 HEADER = "| Work | Baseline | Seconds | Baseline seconds | Times as fast | Peak MB |\n|---|---|---|---|---|---|"
+_ENOUGH, _MOST_ROUNDS = 8, 9
 # A child's peak memory starts at that of the process it was forked from, so a bare interpreter starts and times it.
 _STOPWATCH = """
 import os, subprocess, sys, time
@@ -64,6 +66,14 @@ def program(function: Callable[..., float | None], *arguments: object) -> Run:
     Start-up counts, so the module must import heavy libraries inside its functions.
     """
     return python("-c", _CALL.format(function.__module__, function.__name__), *arguments)
+
+
+def in_turn(*works: Callable[[], Run]) -> list[Run]:
+    """The median run of each. Short ones are noisy, so they take turns, an odd number of times, for some seconds."""
+    rounds = [[work() for work in works]]
+    seconds = statistics.fmean(run.seconds for run in rounds[0])
+    rounds += [[work() for work in works] for _ in range(min(int(_ENOUGH / seconds) // 2 * 2, _MOST_ROUNDS - 1))]
+    return [statistics.median_low(runs) for runs in zip(*rounds, strict=True)]
 
 
 def per_call(work: Callable[[int], object], count: int, warm_up: int = 1) -> float:

@@ -1,14 +1,16 @@
 """`segment` on one new frame in a large archive, and `camera` on a small and a large one."""
 
+import itertools
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
 from paddle_uas.benchmark.parts.frames import MEGAPIXEL, fisheye
-from paddle_uas.benchmark.timing import Row, command, program
+from paddle_uas.benchmark.timing import Row, Run, command, in_turn, program
 
 
 def stat_all(folder: str) -> None:
@@ -39,11 +41,16 @@ def _one_new_frame(bench: Bench) -> Row:
 
     for number in range(count):
         add(number)
-    words = "segment", archive, "-o", output, "--no-masks", "--method", "ratio"  # which fills the archive sooner
+    words, numbers = ("segment", archive, "-o", output, "--no-masks"), itertools.count(count)
     command(*words)
-    add(count)
-    run, work = command(*words), f"`segment --no-masks --method ratio`, one new frame in a folder of {count}"
-    return Row(work, "listing the folder", run.seconds, program(stat_all, archive).seconds, run.megabytes)
+
+    def next_frame() -> Run:
+        add(next(numbers))
+        return command(*words)
+
+    rival, run = in_turn(partial(program, stat_all, archive), next_frame)
+    work = f"`segment --no-masks`, one new frame in a folder of {count}"
+    return Row(work, "listing the folder", run.seconds, rival.seconds, run.megabytes)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -55,5 +62,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         cv2.imwrite(str(folder / f"{turn}.jpg"), frame[:: 1 - turn % 2 * 2, :: 1 - turn // 2 * 2])
     for count in (max(bench.scaled(30), 12), max(bench.scaled(3000), 24)):
         frames = bench.copies(sorted(folder.iterdir()), count)
-        run, rival = command("camera", frames, "-o", bench.fresh() / "camera.yml"), program(median_frame, frames)
+        rival, run = in_turn(
+            partial(program, median_frame, frames),
+            partial(command, "camera", frames, "-o", bench.fresh() / "camera.yml", "--overwrite"),
+        )
         yield Row(f"`camera`, {count} frames of 1 Mpx", "their median", run.seconds, rival.seconds, run.megabytes)

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.timing import Row, command, program
+from paddle_uas.benchmark.timing import Row, command, in_turn, program
 
 SENSOR = 960, 1280  # pixels
 _SCENES = 4
@@ -31,7 +32,7 @@ def restack(card: str, output: str) -> None:
 def call_calibrate(card: str, output: str) -> None:
     import paddle_uas
 
-    paddle_uas.calibrate(card, output)
+    paddle_uas.calibrate(card, output, overwrite=True)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -46,9 +47,11 @@ def rows(bench: Bench) -> Iterator[Row]:
         card = bench.fresh()
         for index, band in product(range(count), range(1, 6)):
             os.link(scenes / f"{index % _SCENES}_{band}.tif", card / f"IMG_{index:04}_{band}.tif")
-        rival = program(restack, card, bench.fresh())
-        runs = {"calibrate": command("calibrate", card, "-o", bench.fresh())}
-        runs["paddle_uas.calibrate"] = program(call_calibrate, card, bench.fresh())
-        for door, run in runs.items():
+        rival, *runs = in_turn(
+            partial(program, restack, card, bench.fresh()),
+            partial(command, "calibrate", card, "-o", bench.fresh(), "--overwrite"),
+            partial(program, call_calibrate, card, bench.fresh()),
+        )
+        for door, run in zip(("calibrate", "paddle_uas.calibrate"), runs, strict=True):
             work = f"`{door}`, {count} five-band captures"
             yield Row(work, "read the files and write a stack", run.seconds, rival.seconds, run.megabytes)

@@ -1,11 +1,12 @@
 """`correct` on a frame, a field and a whole mosaic."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.timing import Row, command, per_call, program
+from paddle_uas.benchmark.timing import Row, command, in_turn, per_call, program
 
 MOSAIC = 12711, 24789  # pixels
 REWRITE = "rasterio read and rewrite"
@@ -60,10 +61,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     for source in (frame, tenth, large):
         with rasterio.open(source) as file:
             name, pixels = f"{file.width} x {file.height}", file.width * file.height
-        rival, run = program(rewrite, source, folder / "copy.tif"), command("correct", source, "-o", out, "--overwrite")
-        yield Row(f"`correct`, {name}", REWRITE, run.seconds, rival.seconds, run.megabytes)
-        if source != large:
-            call = program(call_correct, source, out)
-            yield Row(f"`paddle_uas.correct`, {name}", REWRITE, call.seconds, rival.seconds, call.megabytes)
+        rival, run, *calls = in_turn(
+            partial(program, rewrite, source, folder / "copy.tif"),
+            partial(command, "correct", source, "-o", out, "--overwrite"),
+            *([] if source == large else [partial(program, call_correct, source, out)]),
+        )
+        for door, timed in zip(("correct", "paddle_uas.correct"), (run, *calls), strict=False):
+            yield Row(f"`{door}`, {name}", REWRITE, timed.seconds, rival.seconds, timed.megabytes)
     unet = program(plain_unet).reported * pixels
     yield Row(f"`correct`, {name}", "PaddleSeg's UNet on patches", run.seconds, unet, run.megabytes)

@@ -12,7 +12,7 @@ import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
 from paddle_uas.benchmark.parts.frames import MEGAPIXEL, fisheye
-from paddle_uas.benchmark.timing import Row, command, program
+from paddle_uas.benchmark.timing import Row, command, in_turn, program
 from paddle_uas.errors import UserError
 
 _PAUSE = 0.3  # seconds between an answer and the next frame
@@ -42,7 +42,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     frames, frame = bench.fresh(), fisheye(*MEGAPIXEL)
     for index in range(bench.scaled(20)):
         cv2.imwrite(str(frames / f"{index:03}.jpg"), np.roll(frame, index, 1))
-    hook = min(command("segment", frames / "000.jpg") for _ in range(3))
+    (hook,) = in_turn(lambda: command("segment", frames / "000.jpg"))
     run = program(watch_delay, frames, bench.fresh())
     work = "`segment --watch`, each frame of 1 Mpx, from its arrival to its line"
     yield Row(work, "`segment` started for the frame", run.reported, hook.seconds, run.megabytes)

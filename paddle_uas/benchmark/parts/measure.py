@@ -1,11 +1,12 @@
 """`measure` on a mosaic, and at sites alone."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.timing import Row, command, program
+from paddle_uas.benchmark.timing import Row, command, in_turn, program
 
 FRAME, MOSAIC = (864, 1184), (6000, 8000)  # pixels
 WHOLE = "rasterio and NumPy on the whole raster"
@@ -46,7 +47,7 @@ def plain_sites(source: str, sites: str) -> None:
 def call_measure(source: str, destination: str) -> None:
     import paddle_uas
 
-    paddle_uas.measure(source, destination, index="ndvi")
+    paddle_uas.measure(source, destination, index="ndvi", overwrite=True)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -63,12 +64,16 @@ def rows(bench: Bench) -> Iterator[Row]:
     np.savetxt(sites, places, "%.2f", ",", header="x,y", comments="")
     write_scene(folder / "frame.tif", drone_scene(rng, FRAME)[0])
     for source, size in (folder / "frame.tif", f"{FRAME[1]} x {FRAME[0]}"), (mosaic, f"{width} x {height}"):
-        rival = program(plain_ndvi, source, folder / "plain.tif", folder / "plain.png")
-        runs = {"measure": command("measure", source, "-o", bench.fresh() / "ndvi.tif", "--index", "ndvi")}
-        runs["paddle_uas.measure"] = program(call_measure, source, bench.fresh() / "ndvi.tif")
-        for door, run in runs.items():
+        rival, *runs = in_turn(
+            partial(program, plain_ndvi, source, folder / "plain.tif", folder / "plain.png"),
+            partial(command, "measure", source, "-o", folder / "ndvi.tif", "--index", "ndvi", "--overwrite"),
+            partial(program, call_measure, source, folder / "ndvi.tif"),
+        )
+        for door, run in zip(("measure", "paddle_uas.measure"), runs, strict=True):
             yield Row(f"`{door}`, NDVI of {size}", WHOLE, run.seconds, rival.seconds, run.megabytes)
-    run = command("measure", mosaic, "-o", folder / "table.csv", "--index", "ndvi", "--points", sites, "--radius", 2)
-    yield Row(
-        "`measure`, at 30 sites of it", WHOLE, run.seconds, program(plain_sites, mosaic, sites).seconds, run.megabytes
+    options = "--index", "ndvi", "--points", sites, "--radius", 2, "--overwrite"
+    rival, run = in_turn(
+        partial(program, plain_sites, mosaic, sites),
+        partial(command, "measure", mosaic, "-o", folder / "table.csv", *options),
     )
+    yield Row("`measure`, at 30 sites of it", WHOLE, run.seconds, rival.seconds, run.megabytes)

@@ -1,12 +1,13 @@
 """`correct` on one scene, stored as RGB, as ten bands, and in strips; and on water that is all glint."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
 from paddle_uas.benchmark.parts.correct import REWRITE, rewrite
-from paddle_uas.benchmark.timing import Row, command, program
+from paddle_uas.benchmark.timing import Row, command, in_turn, program
 
 SCENE = 3072, 4096  # pixels
 DUAL = 444, 475, 531, 560, 650, 668, 705, 717, 740, 842  # nm: a RedEdge-MX Dual's bands
@@ -46,6 +47,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         with rasterio.open(folder / "in.tif", "w", "GTiff", width, height, len(stored), **profile) as file:
             file.descriptions = bands
             file.write(stored)
-        rival = program(rewrite, folder / "in.tif", folder / "copy.tif")
-        run = command("correct", folder / "in.tif", "-o", folder / "out.tif")
+        rival, run = in_turn(
+            partial(program, rewrite, folder / "in.tif", folder / "copy.tif"),
+            partial(command, "correct", folder / "in.tif", "-o", folder / "out.tif", "--overwrite"),
+        )
         yield Row(f"`correct`, {width} x {height}, {name}", REWRITE, run.seconds, rival.seconds, run.megabytes)

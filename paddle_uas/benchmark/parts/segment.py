@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paddle_uas.benchmark import plain
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.timing import Row, command, per_call, program, python
+from paddle_uas.benchmark.timing import Row, command, in_turn, per_call, program, python
 
 
 def call_segment(folder: str, count: str, attribute: str) -> float:
@@ -48,8 +48,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     run = program(call_segment, images, bench.scaled(200), "mask")
     yield Row("`paddle_uas.segment`, each image of 300²", "plain loop", run.reported, each, run.megabytes)
 
-    run = min(command("segment", files[0], "-o", bench.fresh()) for _ in range(3))
-    rival = min(python("-c", "import paddle") for _ in range(3))
+    rival, run = in_turn(
+        lambda: python("-c", "import paddle"), lambda: command("segment", files[0], "-o", bench.fresh())
+    )
     yield Row("`segment`, one image, whole process", "`import paddle`", run.seconds, rival.seconds, run.megabytes)
 
     run, rival = program(run_graph, "skynet"), program(run_graph, large)
