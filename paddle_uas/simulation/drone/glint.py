@@ -13,7 +13,7 @@ def whitecaps(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     y, x = (np.arange(size, dtype=np.float32) - size * rng.uniform(0.1, 0.9) for size in shape)
     angle, length = rng.uniform(0, np.pi), log_uniform(rng, 5, 50)
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
-    width = min(log_uniform(rng, 2.5, 12), length / 1.2)
+    width = min(log_uniform(rng, 3.5, 12), length / 1.2)
     aside = cos * y[:, None] - sin * x + rng.uniform(0, 0.6) * width * fractal(rng, shape, length / 2, 2)
     reach = cv2.magnitude((cos * x + sin * y[:, None]) / length, aside / width)
     foam = np.clip((1 - reach + rng.uniform(0.15, 0.4) * fractal(rng, shape, 1.5 * width, 4, 0.8)) * 1.5, 0, 1)

@@ -137,7 +137,7 @@ def add_objects(
             paint = _deck(rng, cover, paint)
         elif kind in ("floats", "rope", "weed"):  # wet, fouled and half under water
             paint = paint * np.exp(rng.uniform(0, 0.45) * fractal(rng, cover.shape, zoom * log_uniform(rng, 3, 16), 2))
-        seen = _with_halo(rng, cover, zoom) if rng.random() < 0.7 else cover
+        seen = _with_halo(rng, cover, zoom) if rng.random() < 0.6 else cover
         layers = misalign(rng, np.stack([seen] * len(BANDS)), 0.9) if rng.random() < 0.4 else seen
         image = image + layers * (paint - image)
         covered = np.maximum(covered, cover / max(float(cover.max()), 0.1))

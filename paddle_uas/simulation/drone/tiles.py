@@ -62,8 +62,8 @@ class TileScenes:
             glint = glint * column(log_uniform(rng, 0.35, 1.6) * np.exp(rng.normal(0, 0.1, len(BANDS))))
         if zoom > 2:
             glint = each_band(lambda band: blur(band, 0.3 * zoom), glint)
-        if rng.random() < 0.2:
-            return glint * rng.random() ** 2 + whitecaps(rng, (side, side))
+        if rng.random() < 0.15:  # a wind that breaks crests also roughens the water
+            return glint * rng.uniform(0.2, 1) + whitecaps(rng, (side, side))
         if rng.random() < 0.2:
             glint = misalign(rng, glint, 1.2 * zoom)
         return burnt_out(rng, glint) if rng.random() < 0.2 else glint
@@ -152,8 +152,9 @@ class TileScenes:
         return resize(np.clip((cells[None] - rng.uniform(0.2, 0.9)) * rng.uniform(1.5, 4) + 0.5, 0, 1), wet.shape)[0]
 
     def __call__(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        sensor, has_glint = Sensor.draw(rng, self.optional, rgb_weight=0.55), rng.random() < 0.7
-        chance, most = (0.22, 3) if has_glint else (0.85, 5)
+        sensor = Sensor.draw(rng, self.optional, rgb_weight=0.55)
+        has_glint = rng.random() < (0.82 if sensor.photo else 0.72)
+        chance, most = (0.22, 3) if has_glint else (0.85, 4)
         objects = int(rng.integers(most)) + 1 if rng.random() < chance else 0
         scene, to_model = self.scene(rng, sensor, has_glint, objects), sensor.bands.to_model
         valid = data_area(rng, self.side, 0.04)
@@ -170,7 +171,7 @@ class TileScenes:
         near = cv2.dilate(is_glint.view(np.uint8), None) > 0
         # A wrong choice costs what it would leave in or take out, so bright pixels weigh far more than the rest.
         standing_out = np.maximum(np.abs(truth - colour).mean(0) - 0.15, 0)
-        keeping = np.where(near, 0.1, 0.5) + 4 * standing_out * (1 + 3 * scene.covered * (1 if has_glint else 2))
+        keeping = np.where(near, 0.1, 0.5) + 4 * standing_out * (1 + 3 * scene.covered)
         stake = np.where(is_glint, 0.3 + 4 * np.minimum(harm, 3), keeping)
         return {
             "pixels": glint_input(image, valid, expected, self._extent(rng, scene.wet), sensor.bands),
