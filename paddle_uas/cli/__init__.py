@@ -65,6 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.handlers, log.propagate = [_Console()], False
     log.setLevel(logging.INFO)
     logging.getLogger("tifffile").disabled = True  # a damaged file gets a message of ours
+    gc.set_threshold(50_000)  # the libraries' imports make many objects, and no garbage
     configure_paddle()
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)

@@ -1,5 +1,6 @@
 """`paddle-uas benchmark`"""
 
+import compileall
 import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -20,6 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     import_paddle()  # the baselines need it
+    compileall.compile_dir(
+        Path(__file__).parents[1], quiet=2
+    )  # as an install does, and as the baselines' libraries are
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), args.size, args.mosaic)
         print(HEADER, flush=True)

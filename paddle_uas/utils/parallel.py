@@ -3,7 +3,7 @@
 import ctypes
 import platform
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import cv2
@@ -11,7 +11,9 @@ import cv2
 from paddle_uas.utils.cores import usable_cores
 
 
-def thread_map[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2) -> Iterator[Result]:
+def thread_map[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2
+) -> Generator[Result, None, None]:
     """`map` on every core, in order, with at most `ahead` results a core waiting.
 
     `items` is advanced in the caller's thread, so it may read from a file that is not thread-safe.

@@ -1,7 +1,8 @@
 """A raster on disk: a stack, one file a band, or a photo."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ class FileRaster(Raster):
             # Not the dataset's own `with`, which must end in the thread where it began.
             self.datasets = [stack.enter_context(closing(open_dataset(f))) if isinstance(f, Path) else f for f in files]
             self.paths = [file if isinstance(file, Path) else Path(file.name) for file in files]
+            self._opened_here = all(isinstance(file, Path) for file in files)
             self.name = f"{self.paths[0]}{' and its sister bands' * (len(files) > 1)}"
             first = self.datasets[0]
             self.sources = [(first, b) for b in first.indexes] if len(files) == 1 else [(d, 1) for d in self.datasets]
@@ -143,6 +145,19 @@ class FileRaster(Raster):
                 for d in self._masked
             ]
         return values, np.logical_and.reduce(masks) if masks else None
+
+    @contextmanager
+    def twins(self, count: int) -> Iterator[list[Raster]]:
+        """They share no cache, so they serve only a raster that is too large for it, and whose blocks fit the tiles."""
+        fits = all(d.driver == "GTiff" and all(TILE % side == 0 for side in d.block_shapes[0]) for d in self.datasets)
+        with ExitStack() as stack:
+            twins: list[Raster] = []
+            for _ in range(count if self._opened_here and fits and not self.cached else 0):
+                twin = copy.copy(self)
+                twin.datasets = [stack.enter_context(closing(open_dataset(path))) for path in self.paths]
+                twin._masked = [twin.datasets[self.datasets.index(dataset)] for dataset in self._masked]
+                twins.append(twin)
+            yield twins
 
     def metadata(self) -> Metadata:
         if self._metadata is None:

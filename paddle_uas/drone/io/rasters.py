@@ -1,7 +1,8 @@
 """The one interface to drone imagery, and the raster that is an array. `file_raster` has the one on disk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -56,6 +57,11 @@ class Raster(ABC):
         if self.border and (outside := self.border.mask(values, box)) is not None:
             mask = ~outside if mask is None else mask & ~outside
         return values, mask
+
+    @contextmanager
+    def twins(self, count: int) -> Iterator[list["Raster"]]:
+        """Copies from which `count` threads can each read whole tiles at once. None, unless that saves time."""
+        yield []
 
     def read(self, box: Box | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Float32 linear values (`layout.bands` x height x width), not clamped, and the mask of valid pixels."""

@@ -1,7 +1,7 @@
 """Walks over a raster of any size in tiles, on every core, in bounded memory."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 
 import numpy as np
@@ -63,16 +63,31 @@ def map_tiles[Result](
 ) -> Iterator[tuple[Box, Result]]:
     """Each tile's core and the result of `work` on it, in the order of `boxes`. `margin` is in pixels."""
 
-    def read(core: Box) -> Tile:
+    def read(source: Raster, core: Box) -> Tile:
         box = core.grown(margin, raster.shape)
-        return Tile(raster, core, box, raster.stored(box))
+        return Tile(raster, core, box, source.stored(box))
 
     def run(tile: Tile) -> tuple[Box, Result]:
         return tile.core, work(tile)
 
-    row_bytes = (raster.panel or raster.shape[1]) * raster.count * raster.dtype.itemsize
-    with reserve_cache(0 if raster.cached else 2 * margin * row_bytes):
-        tiles = map(read, boxes(raster))
-        for result in map(run, tiles) if workers(raster) == 1 else thread_map(run, tiles):
-            yield result
-            advance()
+    def read_and_run(core: Box) -> tuple[Box, Result]:
+        twin = idle.pop()
+        try:
+            return run(read(twin, core))
+        finally:
+            idle.append(twin)
+
+    threads, row_bytes = workers(raster), (raster.panel or raster.shape[1]) * raster.count * raster.dtype.itemsize
+    with (
+        reserve_cache(0 if raster.cached else 2 * margin * row_bytes),
+        raster.twins(threads if threads > 1 and not margin else 0) as idle,
+    ):
+        tiles = (read(raster, core) for core in boxes(raster))
+        if threads == 1:
+            results = (run(tile) for tile in tiles)
+        else:
+            results = thread_map(read_and_run, boxes(raster)) if idle else thread_map(run, tiles)
+        with closing(results):  # the threads end before their twins are closed
+            for result in results:
+                yield result
+                advance()

@@ -280,8 +280,11 @@ def test_a_raster_too_large_to_keep_is_read_the_same_and_gdals_cache_is_put_back
     with open_raster(write_raster("a.tif", stored, None, **storage)) as raster:
         assert raster.panel == (2048 if "tiled" in storage else None)
         assert get_gdal_config("GDAL_CACHEMAX") > 600 * 2048 * 3
-        for box, valid in map_tiles(raster, lambda tile: tile.valid):
-            seen[box.slices] += valid
+        with raster.twins(2) as twins:
+            assert len(twins) == 2 * ("tiled" in storage)
+        for box, tile in map_tiles(raster, lambda tile: tile):
+            np.testing.assert_array_equal(tile.stored, stored[:, box.slices[0], box.slices[1]])
+            seen[box.slices] += tile.valid
     np.testing.assert_array_equal(seen, ground)
     assert get_gdal_config("GDAL_CACHEMAX") == before
 

@@ -17,6 +17,7 @@ from paddle_uas.drone.tiling.tiles import Tile
 from paddle_uas.runtime import Graph, Model
 
 _LEAST_GAIN = 1.005
+_SHORE = 2  # cells: how far out the light graph's edge of the water may be
 _NO_NIR = (
     "Without a NIR band, glint cannot be told from bright ground, so it was left. Add --water FILE or --water all."
 )
@@ -25,6 +26,12 @@ _NO_NIR = (
 def _taking_its_channels(model: Model, name: str) -> Graph:
     graph, channels = model.graphs[name], model.manifest.graphs[name].input_shape[0]
     return lambda batch: graph(batch[:, :channels])
+
+
+def _shore(wet: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The cells along the edge of open water. A ditch has no open water, and so none of these."""
+    near_land = grow(valid & ~wet, _SHORE)
+    return near_land & grow(wet & ~near_land, 4 * _SHORE)
 
 
 class _Scene:
@@ -52,13 +59,16 @@ class _Scene:
 
         self.water = request.water.cells.astype(np.float32) if request.water else scene[features.WATER] * valid
         wet = (self.water > thresholds.water) & valid & request.glint
-        self.near_water = grow(wet, 2)[None].astype(np.float32)
+        self.near_water = grow(wet, _SHORE)[None].astype(np.float32)
         if wet.any():
             offset = features.dark_offset(floor, wet)
             mean, floor = features.log(mean + offset), features.log(floor + offset)
             expected = expected_water(graphs.get("water"), mean, floor, scene[features.CALM], wet, bands)
             water = fill(self.water[None], valid)
-            self.remove_glint = GlintRemover(graphs["glint"], thresholds, bands, overview, expected, offset, water)
+            shore = (np.zeros_like(wet) if request.water else _shore(wet, valid))[None].astype(np.float32)
+            self.remove_glint = GlintRemover(
+                graphs["glint"], thresholds, bands, overview, expected, offset, water, shore
+            )
 
     def _on_water(self, box: Box) -> np.ndarray:
         outline = self.request.water
@@ -89,7 +99,7 @@ class _Scene:
 
 
 class PhysicalCorrector:
-    margin = 32
+    margin = 16
 
     def __init__(self, model: Model) -> None:
         self.model = model
