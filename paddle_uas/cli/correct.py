@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
 
     from paddle_uas.drone.api import correct
     from paddle_uas.drone.batch import correct_folder, is_folder
-    from paddle_uas.drone.correction import Settings
+    from paddle_uas.drone.settings import Settings
     from paddle_uas.utils.parallel import claim_process
 
     claim_process(largest_kept=16 << 20)  # more than a tile, and less than a large raster's overview

@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 
 from paddle_uas.drone.batch import correct_folder, is_folder
-from paddle_uas.drone.correction import Corrected, Settings, to_files, to_memory
+from paddle_uas.drone.correction import Corrected, to_files, to_memory
 from paddle_uas.drone.io.arrays import from_numpy, from_xarray, is_dataset, is_xarray
 from paddle_uas.drone.io.bands import Bands
 from paddle_uas.drone.io.file_raster import FileRaster
 from paddle_uas.drone.io.rasters import Raster
+from paddle_uas.drone.settings import Settings
 from paddle_uas.drone.sources import Paths, open_raster
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import PathLike, check_folder, remove_abandoned
+from paddle_uas.utils.files import PathLike, remove_abandoned
 from paddle_uas.utils.memory import memory_errors
+from paddle_uas.utils.outputs import check_folder
 
 
 def _is_paths(source: Any) -> bool:

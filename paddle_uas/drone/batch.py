@@ -7,15 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from paddle_uas.drone.correction import Settings, output_files, to_files
+from paddle_uas.drone.correction import output_files, to_files
 from paddle_uas.drone.io.gdal import DRIVERS
+from paddle_uas.drone.settings import Settings
 from paddle_uas.drone.sources import Paths, Source, find_rasters
 from paddle_uas.drone.tiling.tiles import on_one_core
 from paddle_uas.errors import UserError
 from paddle_uas.utils.cluster import workers_at
 from paddle_uas.utils.cores import usable_cores
-from paddle_uas.utils.files import check_folder, file_ids, protect_inputs, without_abandoned
+from paddle_uas.utils.files import without_abandoned
 from paddle_uas.utils.memory import memory_errors
+from paddle_uas.utils.outputs import check_folder, file_ids, protect_inputs
 
 # Rasters up to this size, on disk and in pixels, are corrected side by side, one for each core.
 _SMALL_BYTES, _SMALL_PIXELS = 32 << 20, 25_000_000

@@ -1,7 +1,6 @@
 """Corrects one open raster, into memory or into files."""
 
 import json
-import os
 import shutil
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -12,23 +11,21 @@ from typing import Any
 import numpy as np
 
 from paddle_uas.drone.io import photos
-from paddle_uas.drone.io.bands import Bands
 from paddle_uas.drone.io.discovery import GAIN, PREVIEW, QUALITY, SUMMARY, WATER
 from paddle_uas.drone.io.geotiff import GeoTiffWriter
 from paddle_uas.drone.io.metadata import Metadata
 from paddle_uas.drone.io.rasters import Raster
 from paddle_uas.drone.io.writer import ArraySink, open_like, output_format, sidecars, unused_value
-from paddle_uas.drone.tiling.areas import read_area
-from paddle_uas.drone.tiling.corrector import Corrector, Quality, Request
+from paddle_uas.drone.settings import Settings
+from paddle_uas.drone.tiling.corrector import Corrector, Quality
 from paddle_uas.drone.tiling.preview import Preview
 from paddle_uas.drone.tiling.stream import Outcome, Sinks, stream
-from paddle_uas.errors import UserError, unknown
-from paddle_uas.utils.files import PathLike, check_outputs, file_ids, replace_together, write_json
+from paddle_uas.errors import UserError
+from paddle_uas.utils.files import replace_together, write_json
 from paddle_uas.utils.memory import require_memory
+from paddle_uas.utils.outputs import check_outputs, file_ids
 from paddle_uas.version import VERSION
 
-DEFAULT_MODEL = "corrector"
-METHODS = ("network", "hedley", "mean-scale")
 _QUALITY_COLOURS = {
     Quality.UNTOUCHED: (235, 235, 235, 255),
     Quality.SHADOW_LIFTED: (60, 110, 200, 255),
@@ -37,80 +34,6 @@ _QUALITY_COLOURS = {
     Quality.NODATA: (0, 0, 0, 0),
 }
 _WATER_COLOURS = {0: (235, 235, 235, 255), 1: (60, 110, 200, 255), 255: (0, 0, 0, 0)}
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of `correct`."""
-
-    model: PathLike | None = None
-    method: str = "network"
-    only: str | None = None
-    water: Any = None
-    shadow: Any = None
-    no_fill: bool = False
-    layers: bool = False
-    bands: Bands = None
-    scale: float | None = None
-    panel: Any = None
-    runtime: str | None = None
-    overwrite: bool = False
-
-    def __post_init__(self) -> None:
-        if self.only not in (None, "shadow", "glint"):
-            raise unknown("value of only", self.only, ("shadow", "glint"))
-        if self.method not in METHODS:
-            raise unknown("method", self.method, METHODS)
-        if self.method != "network" and self.model is not None:
-            raise UserError(f"The method {self.method} uses no model. Give one or the other.")
-        if isinstance(self.shadow, str) and self.shadow == "all":
-            raise UserError("--shadow cannot be all: a shadow's depth is measured against the sunlit ground beside it.")
-        for path in self.files:
-            if not path.is_file():
-                raise UserError(f"{path}: no such file.")
-
-    @property
-    def files(self) -> list[Path]:
-        return [
-            Path(area) for area in (self.water, self.shadow) if isinstance(area, str | os.PathLike) and area != "all"
-        ]
-
-    def corrector(self) -> Corrector:
-        """Models are loaded once, and only the method that is asked for is imported."""
-        if self.method != "network":
-            from paddle_uas.drone.methods.classical import Hedley, MeanScale
-
-            return Hedley() if self.method == "hedley" else MeanScale()
-        from paddle_uas.runtime import load_model
-
-        model = load_model(self.model or DEFAULT_MODEL, self.runtime, ["physical_corrector", "patch_corrector"])
-        if model.manifest.kind == "patch_corrector":
-            from paddle_uas.drone.methods.unet import PatchCorrector
-
-            return PatchCorrector(model)
-        from paddle_uas.drone.methods.physical.corrector import PhysicalCorrector
-
-        return PhysicalCorrector(model)
-
-    def request(self, raster: Raster) -> Request:
-        water, shade = (None if area is None else read_area(area, raster) for area in (self.water, self.shadow))
-        return Request(self.only != "glint", self.only != "shadow", water, shade)
-
-    def record(self) -> dict[str, Any]:
-        """Those that decide the result, for the summary and the tags. Files go by name, as outputs are passed on."""
-
-        def name(area: Any) -> str | None:
-            return None if area is None else Path(area).name if isinstance(area, str | os.PathLike) else "from Python"
-
-        return {
-            "method": self.method,
-            "model": str(self.model or DEFAULT_MODEL) if self.method == "network" else None,
-            "only": self.only,
-            "water": name(self.water),
-            "shadow": name(self.shadow),
-            "no_fill": self.no_fill,
-            "scale": self.scale and float(self.scale),
-        }
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from paddle_uas.engine.journal import read_history
 from paddle_uas.engine.tasks.segment import draw_pr_curves
 from paddle_uas.engine.weights import weights_path
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import write_markdown_table
 from paddle_uas.utils.pictures import new_figure, render, write_png
+from paddle_uas.utils.table_files import write_markdown_table
 
 _COLUMNS = {"precision": "Precision", "recall": "Recall", "f_measure": "F", "error_rate": "Error rate"}
 

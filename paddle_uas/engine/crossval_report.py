@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from paddle_uas.engine.crossval import FoldResult
-from paddle_uas.utils.files import write_csv, write_markdown_table
 from paddle_uas.utils.pictures import new_figure, render, write_png
+from paddle_uas.utils.table_files import write_csv, write_markdown_table
 
 Results = Mapping[str, Sequence[FoldResult]]
 

@@ -25,7 +25,8 @@ from paddle_uas.runtime.manifest import FILE_NAME, Kind
 from paddle_uas.runtime.model import RUNTIMES, weights_digest
 from paddle_uas.runtime.paddle_backend import PaddleGraph
 from paddle_uas.runtime.zoo import locate
-from paddle_uas.utils.files import PathLike, refuse_existing, staged
+from paddle_uas.utils.files import PathLike, staged
+from paddle_uas.utils.outputs import refuse_existing
 
 log = logging.getLogger(__name__)
 

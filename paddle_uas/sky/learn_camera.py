@@ -10,7 +10,7 @@ from paddle_uas.sky.archive.sample import sample_frames
 from paddle_uas.sky.camera.file import Camera
 from paddle_uas.sky.camera.survey import Sighting, survey
 from paddle_uas.sky.io.frame import Frame
-from paddle_uas.utils.files import refuse_existing
+from paddle_uas.utils.outputs import refuse_existing
 from paddle_uas.utils.parallel import thread_map
 from paddle_uas.utils.pictures import write_png
 

@@ -1,7 +1,5 @@
 """Writes that never leave a half-written file under its final name."""
 
-import csv
-import errno
 import glob
 import itertools
 import json
@@ -9,7 +7,6 @@ import math
 import os
 import shutil
 import socket
-import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,7 +17,6 @@ from paddle_uas.errors import UserError
 
 PathLike = str | os.PathLike[str]
 _serial = itertools.count()
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def _remove(path: Path) -> None:
@@ -34,7 +30,7 @@ def _mark() -> str:
     return f".{socket.gethostname()}.{os.getpid()}.partial"
 
 
-def _hidden_name(path: Path) -> Path:
+def hidden_name(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{next(_serial)}{_mark()}")
 
 
@@ -79,7 +75,7 @@ def without_abandoned(folders: Collection[Path]) -> Iterator[None]:
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a hidden name to write a file or a new folder under, and renames it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = _hidden_name(path)
+    partial = hidden_name(path)
     try:
         yield partial
         os.replace(partial, path)
@@ -88,7 +84,7 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
 
 
-def _cannot_write(path: Path, error: OSError) -> UserError:
+def cannot_write(path: Path, error: OSError) -> UserError:
     hint = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
     return UserError(f"Cannot write {path}: {error.strerror or error}.{hint if path.is_file() else ''}")
 
@@ -99,12 +95,12 @@ def replace_together(paths: Sequence[Path], stale: Iterable[Path] = ()) -> Itera
 
     The first path is the first to go and the last to come, so where it exists the others are its own.
     """
-    partial = {path: _hidden_name(path) for path in paths}
+    partial = {path: hidden_name(path) for path in paths}
     old, moves, path = {}, [], paths[0]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        old = {file: _hidden_name(file) for file in dict.fromkeys([*paths, *stale]) if os.path.lexists(file)}
+        old = {file: hidden_name(file) for file in dict.fromkeys([*paths, *stale]) if os.path.lexists(file)}
         for source, target in [*old.items(), *((partial[file], file) for file in reversed(paths))]:
             path = source if source in old else target
             os.replace(source, target)
@@ -116,7 +112,7 @@ def replace_together(paths: Sequence[Path], stale: Iterable[Path] = ()) -> Itera
             with suppress(OSError):
                 file.unlink()
         if isinstance(error, OSError) and error.errno:
-            raise _cannot_write(path, error) from None
+            raise cannot_write(path, error) from None
         raise
     for file in old.values():
         _remove(file)
@@ -142,56 +138,6 @@ def staged(folder: Path, last: str) -> Iterator[Path]:
                 os.replace(file, target)
     finally:
         _remove(scratch)
-
-
-def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
-    for path in paths:
-        if path.exists() and not overwrite:
-            raise UserError(f"{path} exists. Choose another output, or add --overwrite to replace it.")
-
-
-def file_ids(paths: Iterable[Path]) -> set[tuple[int, int]]:
-    """What identifies each of these files that exists, under whatever name or link."""
-    found = set()
-    for path in paths:
-        with suppress(OSError):
-            status = path.stat()
-            found.add((status.st_dev, status.st_ino or hash(os.path.realpath(path))))  # some shares have no inodes
-    return found
-
-
-def protect_inputs(outputs: Iterable[Path], inputs: Collection[tuple[int, int]]) -> None:
-    """`inputs` come from `file_ids`."""
-    for path in outputs:
-        if any(identity in inputs for identity in file_ids([path])):
-            raise UserError(f"{path} is an input, and an input is never replaced. Choose another output.")
-
-
-def check_folder(folder: Path) -> None:
-    """Refuses a folder that cannot be made or written in, with the system's reason. It makes nothing."""
-    try:
-        existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-        probe = _hidden_name(existing / "probe")
-        probe.touch()
-        probe.unlink()
-    except OSError as error:
-        raise UserError(f"Cannot write in {folder}: {error.strerror}.") from None
-
-
-def check_outputs(paths: Sequence[Path], overwrite: bool, inputs: Collection[tuple[int, int]] = ()) -> None:
-    """Finds out before the work that these files may be written, and that any old ones can be replaced."""
-    protect_inputs(paths, inputs)
-    for path in filter(os.path.lexists, paths):
-        try:
-            with suppress(FileNotFoundError):  # a link to nothing
-                if stat.S_ISDIR(path.stat().st_mode):
-                    raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-                refuse_existing([path], overwrite)
-                os.replace(path, path)  # changes nothing, but fails on Windows while a program has the file open
-                if not os.access(path, os.W_OK):
-                    raise PermissionError(errno.EACCES, "it is read-only")
-        except OSError as error:
-            raise _cannot_write(path, error) from None
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -223,33 +169,3 @@ def _finite(value: Any) -> Any:
 def write_json(path: Path, content: Any) -> None:
     """Strict JSON: a figure that is undefined becomes null."""
     write_text(path, json.dumps(_finite(content), indent=2) + "\n")
-
-
-def _write_rows(path: Path, mode: str, rows: Iterable[Sequence[object]]) -> None:
-    with path.open(mode, newline="", encoding="utf-8", errors="backslashreplace") as file:
-        csv.writer(file).writerows(
-            [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in row] for row in rows
-        )
-
-
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A CSV in which text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    with atomic(path) as partial:
-        _write_rows(partial, "w", itertools.chain([header], rows))
-
-
-def append_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Adds rows to what `write_csv` wrote. This is not atomic: a kill can leave the last row cut short."""
-    _write_rows(path, "a", rows)
-
-
-def write_markdown_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Returns the table as well, for printing."""
-    table = "".join(f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *rows))
-    write_text(path, table)
-    return table
-
-
-def unescape_cell(text: str) -> str:
-    """Undoes the apostrophe that `write_csv` adds."""
-    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text

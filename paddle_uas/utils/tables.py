@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import unescape_cell
+from paddle_uas.utils.table_files import unescape_cell
 
 MAX_BYTES = 100 << 20
 _DELIMITERS = ",;\t|"

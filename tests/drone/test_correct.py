@@ -13,8 +13,8 @@ from PIL import Image, PngImagePlugin
 from rasterio.control import GroundControlPoint
 
 from paddle_uas import UserError, correct
-from paddle_uas.drone.correction import Settings
 from paddle_uas.drone.io.bands import BANDS
+from paddle_uas.drone.settings import Settings
 from paddle_uas.drone.sources import open_raster
 from paddle_uas.drone.tiling.corrector import Plan, Quality
 

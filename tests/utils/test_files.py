@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from paddle_uas.utils.cores import usable_cores
-from paddle_uas.utils.files import append_csv, atomic, staged, unescape_cell, write_csv, write_json
+from paddle_uas.utils.files import atomic, staged, write_json
 from paddle_uas.utils.parallel import thread_map
+from paddle_uas.utils.table_files import append_csv, unescape_cell, write_csv
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):

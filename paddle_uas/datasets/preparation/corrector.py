@@ -18,7 +18,8 @@ from paddle_uas.drone.io.srgb import to_linear, to_srgb
 from paddle_uas.errors import UserError
 from paddle_uas.simulation.drone.canopy import sunlit_woods
 from paddle_uas.simulation.drone.spectra import LAND_SPECTRA_FILE
-from paddle_uas.utils.files import atomic, write_bytes, write_csv
+from paddle_uas.utils.files import atomic, write_bytes
+from paddle_uas.utils.table_files import write_csv
 
 _TEST_CAPTURES = ("IMG_0036", "IMG_0046", "IMG_0048", "IMG_0408", "IMG_0412", "DJI_001")
 _BOAT, _BEACH = "IMG_0049", "IMG_0600"  # the boat would be reused as glint

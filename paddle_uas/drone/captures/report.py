@@ -11,8 +11,8 @@ from paddle_uas.drone.captures.calibration import Flights
 from paddle_uas.drone.captures.capture import Capture
 from paddle_uas.drone.captures.stacks import FULL_SCALE
 from paddle_uas.drone.io.srgb import to_srgb
-from paddle_uas.utils.files import write_csv
 from paddle_uas.utils.pictures import grid, write_png
+from paddle_uas.utils.table_files import write_csv
 
 SHEET = "contact_sheet.png"
 _MOST_THUMBNAILS = 300

@@ -15,7 +15,6 @@ from tqdm import tqdm
 from paddle_uas.drone.captures.api import calibrate
 from paddle_uas.drone.captures.discovery import is_band_file
 from paddle_uas.drone.captures.tags import Position
-from paddle_uas.drone.correction import Settings
 from paddle_uas.drone.flight.capture_run import MOSAIC, run_captures
 from paddle_uas.drone.flight.job import REPORT_FILES, Job, Outcome, Record
 from paddle_uas.drone.flight.photo_files import find_photos
@@ -24,10 +23,13 @@ from paddle_uas.drone.flight.picture import write_picture
 from paddle_uas.drone.flight.placement import project, utm_crs
 from paddle_uas.drone.io import photos as photo_formats
 from paddle_uas.drone.io.gdal import DRIVERS
+from paddle_uas.drone.settings import Settings
 from paddle_uas.drone.sources import Paths, as_paths
 from paddle_uas.errors import UserError
 from paddle_uas.utils.cluster import workers_at
-from paddle_uas.utils.files import PathLike, check_folder, visible_files, write_csv, write_json
+from paddle_uas.utils.files import PathLike, visible_files, write_json
+from paddle_uas.utils.outputs import check_folder
+from paddle_uas.utils.table_files import write_csv
 
 log = logging.getLogger(__name__)
 

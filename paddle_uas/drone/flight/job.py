@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle_uas.drone.captures.tags import Position
-from paddle_uas.drone.correction import Settings, to_memory
+from paddle_uas.drone.correction import to_memory
 from paddle_uas.drone.flight.light import Light
 from paddle_uas.drone.flight.overlaps import Layout, SmallCopies, SmallCopy, find_layout
 from paddle_uas.drone.flight.placement import project, utm_crs
 from paddle_uas.drone.io.box import Box
 from paddle_uas.drone.io.rasters import Raster
+from paddle_uas.drone.settings import Settings
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import check_outputs, file_ids, remove_abandoned
+from paddle_uas.utils.files import remove_abandoned
+from paddle_uas.utils.outputs import check_outputs, file_ids
 from paddle_uas.utils.parallel import THREADS, Workers
 
 log = logging.getLogger(__name__)

@@ -26,8 +26,9 @@ from paddle_uas.drone.measure.sites import Sites, read_sites
 from paddle_uas.drone.sources import Paths, Source, find_raster, find_rasters
 from paddle_uas.drone.tiling.areas import read_area
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import PathLike, check_folder, check_outputs, file_ids, remove_abandoned, replace_together
+from paddle_uas.utils.files import PathLike, remove_abandoned, replace_together
 from paddle_uas.utils.memory import require_memory
+from paddle_uas.utils.outputs import check_folder, check_outputs, file_ids
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from paddle_uas.drone.measure.calculator import Calculator
 from paddle_uas.drone.measure.indices import Index
 from paddle_uas.drone.measure.sites import WGS84, Sites
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import write_csv
+from paddle_uas.utils.table_files import write_csv
 from paddle_uas.utils.tables import parse_number
 
 _MAX_REACH = 2500  # pixels from a site

@@ -19,8 +19,10 @@ from paddle_uas.drone.patches.windows import KINDS, Patch, assign_folds, find_pa
 from paddle_uas.drone.tiling.areas import read_area
 from paddle_uas.drone.tiling.overview import survey
 from paddle_uas.errors import UserError
-from paddle_uas.utils.files import PathLike, refuse_existing, staged, write_csv
+from paddle_uas.utils.files import PathLike, staged
+from paddle_uas.utils.outputs import refuse_existing
 from paddle_uas.utils.pictures import grid, write_png
+from paddle_uas.utils.table_files import write_csv
 
 MANIFEST = "manifest.csv"
 _COLUMNS = (

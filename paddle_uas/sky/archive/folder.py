@@ -19,7 +19,8 @@ from paddle_uas.sky.archive.table import write_table
 from paddle_uas.sky.archive.work import Judged, Outcome, error_note, examine, judge
 from paddle_uas.sky.io.frame import Frame
 from paddle_uas.sky.io.images import read_frames
-from paddle_uas.utils.files import check_folder, refuse_existing, remove_abandoned, write_bytes
+from paddle_uas.utils.files import remove_abandoned, write_bytes
+from paddle_uas.utils.outputs import check_folder, refuse_existing
 from paddle_uas.utils.parallel import THREADS, Workers, thread_map
 
 _Job = tuple[Found, dict[bytes, str | None]]  # the arguments of `examine`

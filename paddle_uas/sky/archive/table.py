@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paddle_uas.sky.archive.output import TABLE
 from paddle_uas.sky.archive.record import Record, Result, stamp_of
-from paddle_uas.utils.files import append_csv, write_csv
+from paddle_uas.utils.table_files import append_csv, write_csv
 
 COLUMNS = ("image", *Result._fields)
 
