@@ -14,7 +14,7 @@ PYTHON ?= PYENV_VERSION=$(PYTHON_VERSION) python$(PYTHON_VERSION)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed-$(EXTRA)
 
-.PHONY: demo test lint benchmark setup
+.PHONY: demo test lint benchmark acceptance setup
 
 demo: $(READY)
 	$(BIN)/paddle-uas demo
@@ -29,6 +29,20 @@ lint: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python tools/benchmark.py
+
+# The scripts that come with the test data, in tools/ beside it. They exit with 1 where a goal is missed.
+acceptance: CHECKS = $(PADDLE_UAS_DATA)/../tools
+acceptance: OUT = output/acceptance
+acceptance: $(READY)
+	@test -d "$(CHECKS)" || { echo "Set PADDLE_UAS_DATA to the test data."; exit 1; }
+	$(BIN)/paddle-uas flight "$(PADDLE_UAS_DATA)/uas/flight/photos" -o $(OUT)/flight --overwrite
+	-$(BIN)/python "$(CHECKS)/flight_case.py" $(OUT)/flight
+	-for seed in 0 1 2; do \
+		$(BIN)/python "$(CHECKS)/scene_cases.py" $(OUT)/scenes --seed $$seed --command "$(BIN)/paddle-uas correct"; \
+		$(BIN)/python "$(CHECKS)/correction_cases.py" make $(OUT)/cases --seed $$seed; \
+		$(BIN)/paddle-uas correct $(OUT)/cases/input -o $(OUT)/corrected --overwrite >/dev/null; \
+		$(BIN)/python "$(CHECKS)/correction_cases.py" score $(OUT)/cases $(OUT)/corrected; \
+	done
 
 setup: $(READY)
 

@@ -28,6 +28,7 @@ COMMANDS = {
     "prepare": "build the training data of the default models",
     "doctor": "check this machine and install, and say what to mend",
     "demo": "train, export and predict on generated data",
+    "geometry": "measure how well the bands and the captures of calibrate or flight line up",
     "benchmark": "time every feature beside its baseline",
 }
 
