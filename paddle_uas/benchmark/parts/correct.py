@@ -8,7 +8,7 @@ import numpy as np
 from paddle_uas.benchmark.bench import Bench
 from paddle_uas.benchmark.timing import Row, command, in_turn, per_call, program
 
-MOSAIC = 12711, 24789  # pixels
+FRAME, MOSAIC = (864, 1184), (12711, 24789)  # pixels
 REWRITE = "rasterio read and rewrite"
 
 
@@ -51,7 +51,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     folder, rng = bench.fresh(), np.random.default_rng(2)
     frame, tenth, out = folder / "frame.tif", folder / "tenth.tif", folder / "out.tif"
     large = bench.mosaic or folder / "large.tif"
-    write_scene(frame, drone_scene(rng, (864, 1184))[0])
+    write_scene(frame, drone_scene(rng, FRAME)[0])
     if not bench.mosaic:
         height, width = (int(side * bench.size**0.5) for side in MOSAIC)
         write_scene(large, drone_scene(rng, (min(height, 3072), min(width, 4096)))[0], (height, width))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
-from paddle_uas.benchmark.parts.correct import REWRITE, rewrite
+from paddle_uas.benchmark.parts.correct import FRAME, REWRITE, rewrite
 from paddle_uas.benchmark.timing import Row, command, in_turn, program
 
 SCENE = 3072, 4096  # pixels
@@ -41,8 +41,9 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("ten bands", counts[_NEAREST_OF_FIVE], [str(centre) for centre in DUAL], tiles),
         ("five bands in strips", counts, BANDS, {"blockysize": 1}),
         ("five bands, all glint", _all_glint(height, width), BANDS, tiles),
+        ("five bands, all glint", _all_glint(*FRAME), BANDS, tiles),
     ):
-        folder = bench.fresh()
+        folder, (_, height, width) = bench.fresh(), stored.shape
         profile = {"dtype": stored.dtype, "compress": "deflate", "zlevel": 1, "predictor": 2} | grid | layout
         with rasterio.open(folder / "in.tif", "w", "GTiff", width, height, len(stored), **profile) as file:
             file.descriptions = bands
