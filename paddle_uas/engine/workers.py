@@ -23,6 +23,7 @@ from paddle_uas.errors import UserError
 Arrays = dict[str, np.ndarray]
 Layout = dict[str, tuple[tuple[int, ...], np.dtype]]
 _worker: dict[str, Any] = {}  # filled only in a worker process
+_HELD = {signal.SIGINT, signal.SIGTERM}  # from a worker's fork until it has dropped its parent's handlers
 
 
 def _layout(arrays: Arrays) -> Layout:
@@ -41,7 +42,8 @@ def _start_worker(make: Callable[[int], Arrays], slots: list[Arrays]) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle's handler would print a C++ trace
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle's handler would print a C++ trace, or hang
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD)
     parent: Any = multiprocessing.parent_process()
     threading.Thread(target=exit_with_parent, daemon=True).start()
     _worker.update(make=make, slots=slots)
@@ -72,8 +74,12 @@ def in_workers(make: Callable[[int], Arrays], steps: range, workers: int) -> Gen
             pending.append((pool.submit(_fill, step, slot), slot))
 
     try:
-        for slot in range(len(slots)):
-            order(slot)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
+        try:
+            for slot in range(len(slots)):
+                order(slot)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         yield first
         while pending:
             result, slot = pending.popleft()

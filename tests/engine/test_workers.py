@@ -6,6 +6,7 @@ import numpy as np
 import paddle
 import pytest
 
+from paddle_uas.engine import workers
 from paddle_uas.engine.workers import in_workers
 from paddle_uas.errors import UserError
 
@@ -40,3 +41,16 @@ def test_a_workers_error_and_its_death_are_explained():
     for fault in ("a mask is missing", "killed"):
         with pytest.raises(UserError, match=fault):
             list(in_workers(lambda step, fault=fault: make(step, fault), range(9), 2))
+
+
+def test_a_worker_that_is_stopped_as_it_starts_does_not_run_its_parents_handler(monkeypatch):
+    """Paddle's handler can hang there."""
+    start = workers._start_worker
+    monkeypatch.setattr(workers, "_start_worker", lambda *given: os.kill(os.getpid(), signal.SIGTERM) or start(*given))
+    before = signal.signal(signal.SIGTERM, lambda *_: Path("handled").touch())
+    try:
+        with pytest.raises(UserError, match="killed"):
+            list(in_workers(lambda step: {"image": np.zeros(1)}, range(9), 2))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert not Path("handled").exists()
