@@ -4,6 +4,7 @@ _base_: _base_/muon.yml
 task: correct
 task_settings:
   optional_bands: [blue, rededge, nir]
+  thresholds: {glint: 0.55}
 input_size: 96
 batch_size: 10
 log_iters: 50

@@ -7,6 +7,7 @@ log_iters: 50
 keep_checkpoint_max: 2
 task_settings:
   optional_bands: [blue, rededge, nir]
+  thresholds: {glint: 0.55}
 model:
   type: PhysicalCorrector
   light:
@@ -62,7 +63,7 @@ stages:
   iters: 17000
   input_size: 128
   batch_size: 6
-  save_interval: 4250
+  save_interval: 1700
   loss:
     types:
     - {type: PixelHuberLoss, delta: 0.08}
@@ -80,7 +81,7 @@ stages:
 - task_settings:
     trains: [glint]
   iters: 16000
-  save_interval: 8000
+  save_interval: 4000
   loss:
     types:
     - {type: PixelHuberLoss, delta: 0.15}

@@ -28,10 +28,11 @@ def _taking_its_channels(model: Model, name: str) -> Graph:
     return lambda batch: graph(batch[:, :channels])
 
 
-def _shore(wet: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """The cells along the edge of open water. A ditch has no open water, and so none of these."""
+def _calm_shore(wet: np.ndarray, calm: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The cells along the edge of open water that is `calm`. A ditch has no open water, and so none of these."""
     near_land = grow(valid & ~wet, _SHORE)
-    return near_land & grow(wet & ~near_land, 4 * _SHORE)
+    offshore = wet & ~grow(near_land, 1)
+    return near_land & grow(offshore, 4 * _SHORE) & ~grow(offshore & ~calm, 3 * _SHORE)
 
 
 class _Scene:
@@ -65,9 +66,9 @@ class _Scene:
             mean, floor = features.log(mean + offset), features.log(floor + offset)
             expected = expected_water(graphs.get("water"), mean, floor, scene[features.CALM], wet, bands)
             water = fill(self.water[None], valid)
-            shore = (np.zeros_like(wet) if request.water else _shore(wet, valid))[None].astype(np.float32)
+            shore = np.zeros_like(wet) if request.water else _calm_shore(wet, scene[features.CALM] > 0.5, valid)
             self.remove_glint = GlintRemover(
-                graphs["glint"], thresholds, bands, overview, expected, offset, water, shore
+                graphs["glint"], thresholds, bands, overview, expected, offset, water, shore[None].astype(np.float32)
             )
 
     def _on_water(self, box: Box) -> np.ndarray:

@@ -30,7 +30,7 @@ def _covering(marked: np.ndarray) -> list[Box]:
 class GlintRemover:
     """`log_expected` (bands x cells) is the calm water's colour with the dark `offset` (bands x 1 x 1) added.
 
-    `water` (1 x cells) is the probability of water, and `shore` is 1 along the edge of open water.
+    `water` (1 x cells) is the probability of water, and `shore` is 1 along the edge of calm, open water.
     """
 
     graph: Graph
@@ -45,7 +45,7 @@ class GlintRemover:
     def _bright_parts(self, image: np.ndarray, allowed: np.ndarray, box: Box) -> list[Box]:
         """Within `box`, what is worth the graph's time. Water is darkest, and glint plainest, in the longest band.
 
-        Every shore is bright there too, so it does not count.
+        Land is bright there too, so a `shore` does not count.
         """
         band, step = self.bands.nearest(NIR), features.SIZE_STEP
         allowed = allowed & (self.overview.enlarge(self.shore, box)[0] < 0.5)
