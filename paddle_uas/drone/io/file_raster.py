@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,8 @@ class FileRaster(Raster):
             nodata = [dataset.nodatavals[band - 1] for dataset, band in self.sources]
             tagged = [(dataset.scales[band - 1], dataset.offsets[band - 1]) for dataset, band in self.sources]
             lossy = first.driver == "JPEG" or first.compression in (Compression.jpeg, Compression.webp)
-            self._inspect(labels, nodata, tagged, bands, scale, may_be_bright, lossy)
+            with self._without_cache():
+                self._inspect(labels, nodata, tagged, bands, scale, may_be_bright, lossy)
             if first.gcps[0] and not self.crs and self.transform.is_identity:  # near enough to place polygons by
                 self.crs, self.transform = first.gcps[1], rasterio.transform.from_gcps(first.gcps[0])
             elif not self.crs and not self.transform.is_identity:
@@ -146,18 +147,29 @@ class FileRaster(Raster):
             ]
         return values, np.logical_and.reduce(masks) if masks else None
 
+    def _read_by_blocks(self) -> bool:
+        """Whether it is too large for the cache, and each tile is made of whole blocks."""
+        fits = all(d.driver == "GTiff" and all(TILE % side == 0 for side in d.block_shapes[0]) for d in self.datasets)
+        return fits and not self.cached
+
+    def _without_cache(self) -> AbstractContextManager[None]:
+        """For reading each block once in another thread than the streamer's, whose heap would keep what it cached."""
+        return reserve_cache(-self.cache_bytes) if self._read_by_blocks() else nullcontext()
+
     @contextmanager
     def twins(self, count: int) -> Iterator[list[Raster]]:
-        """They share no cache, so they serve only a raster that is too large for it, and whose blocks fit the tiles."""
-        fits = all(d.driver == "GTiff" and all(TILE % side == 0 for side in d.block_shapes[0]) for d in self.datasets)
         with ExitStack() as stack:
             twins: list[Raster] = []
-            for _ in range(count if self._opened_here and fits and not self.cached else 0):
-                twin = copy.copy(self)
-                twin.datasets = [stack.enter_context(closing(open_dataset(path))) for path in self.paths]
-                twin._masked = [twin.datasets[self.datasets.index(dataset)] for dataset in self._masked]
-                twins.append(twin)
+            if count and self._opened_here and self._read_by_blocks():
+                stack.enter_context(self._without_cache())
+                twins = [self._twin(stack) for _ in range(count)]
             yield twins
+
+    def _twin(self, stack: ExitStack) -> "FileRaster":
+        twin = copy.copy(self)
+        twin.datasets = [stack.enter_context(closing(open_dataset(path))) for path in self.paths]
+        twin._masked = [twin.datasets[self.datasets.index(dataset)] for dataset in self._masked]
+        return twin
 
     def metadata(self) -> Metadata:
         if self._metadata is None:
