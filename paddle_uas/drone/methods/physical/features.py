@@ -129,13 +129,12 @@ def read_cells(graph: Graph, cells: np.ndarray) -> np.ndarray:
     """
     channels, height, width = cells.shape
     batch = np.zeros((1, channels, height + -height % SIZE_STEP, width + -width % SIZE_STEP), np.float32)  # as nodata
-    scene = batch[0, :, :height, :width]
-    scene[:] = cells
-    del cells  # a mosaic's take 100 MB, so the one copy is mirrored in place
-    total, down, across = graph(batch)[0, :, :height, :width] / 4, 1, 1
-    for rows, columns in (-1, 1), (1, -1), (-1, 1):
-        for channel in scene:
-            channel[:] = channel[::rows, ::columns]
-        down, across = down * rows, across * columns
-        total += graph(batch)[0, :, :height, :width][:, ::down, ::across] / 4
+
+    def answer(down: int, across: int) -> np.ndarray:
+        batch[0, :, :height, :width] = cells[:, ::down, ::across]
+        return graph(batch)[0, :, :height, :width][:, ::down, ::across]
+
+    total = answer(1, 1) / 4
+    for mirror in (-1, -1), (1, -1), (-1, 1):
+        total += answer(*mirror) / 4
     return total
