@@ -1,4 +1,4 @@
-"""How well written rasters line up, measured from their pixels by other means than those that placed them."""
+"""How well written rasters line up, measured from their pixels by code that shares nothing with what placed them."""
 
 from collections.abc import Sequence
 from itertools import combinations, product

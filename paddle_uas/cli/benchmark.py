@@ -21,9 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     import_paddle()  # the baselines need it
-    compileall.compile_dir(
-        Path(__file__).parents[1], quiet=2
-    )  # as an install does, and as the baselines' libraries are
+    compileall.compile_dir(Path(__file__).parents[1], quiet=2)  # as an install does
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), args.size, args.mosaic)
         print(HEADER, flush=True)

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from paddle_uas.benchmark.bench import Bench
+from paddle_uas.benchmark.parts.correct import FRAME
 from paddle_uas.benchmark.timing import Row, command, in_turn, program
 
-FRAME, MOSAIC = (864, 1184), (6000, 8000)  # pixels
+MOSAIC = 6000, 8000  # pixels
 WHOLE = "rasterio and NumPy on the whole raster"
 
 
